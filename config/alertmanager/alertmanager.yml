@@ -1,0 +1,52 @@
+# A complete Alertmanager configuration. To extend your own, take the child routes and the
+# inhibit rules. Replace the two webhooks with your pager and your ticket queue or chat.
+
+route:
+  receiver: tickets
+  group_by: [cluster, alertname]
+  routes:
+    - matchers: ['alertname =~ "ClockSkew.+"', 'severity = "critical"']
+      receiver: pager
+      group_by: [cluster, alertname]
+      group_wait: 10s
+      group_interval: 30s
+      repeat_interval: 4h
+
+    # A host that dies raises several of these at once.
+    - matchers: ['alertname =~ "ClockSkew(ExporterDown|PeerDown|NodeBlind)"']
+      receiver: tickets
+      group_by: [cluster]
+      group_wait: 1m
+      group_interval: 5m
+      repeat_interval: 24h
+
+    - matchers: ['alertname =~ "ClockSkew.+"']
+      receiver: tickets
+      group_by: [cluster, alertname]
+      group_wait: 30s
+      group_interval: 5m
+      repeat_interval: 24h
+
+inhibit_rules:
+  # The page names the host. The other symptoms of the same bad clock wait until it is over.
+  - source_matchers: ['alertname = "ClockSkewOverBudget"']
+    target_matchers:
+      - alertname =~ "ClockSkew(Outlier|NearBudget|BudgetForecast|Excursion|Step|Jump|TimeDaemonDown|StampingAhead|DatabaseStampingAhead|DatabaseClockOff|ClusterOffTier|HeadroomLow)"
+    equal: [cluster]
+
+  # A step or a jump names the host behind an excursion.
+  - source_matchers: ['alertname =~ "ClockSkew(Step|Jump)"']
+    target_matchers: ['alertname = "ClockSkewExcursion"']
+    equal: [cluster]
+
+  - source_matchers: ['alertname = "ClockSkewStampingAhead"']
+    target_matchers: ['alertname = "ClockSkewStep"']
+    equal: [cluster, instance]
+
+receivers:
+  - name: pager
+    webhook_configs:
+      - url: http://localhost:5001/pager
+  - name: tickets
+    webhook_configs:
+      - url: http://localhost:5001/tickets
