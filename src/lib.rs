@@ -1,0 +1,15 @@
+//! The internals of the `clockskew-exporter` binary.
+//!
+//! This is an application and offers no Rust API. The library target exists for the project's own
+//! tests, benchmarks and fuzzers, and changes without notice.
+#![doc(hidden)]
+
+pub mod clock;
+pub mod config;
+pub mod label;
+pub mod peers;
+pub mod probe;
+pub mod skew;
+pub mod snapshot;
+pub mod stored;
+pub mod web;

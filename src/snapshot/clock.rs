@@ -1,0 +1,92 @@
+//! The state of this host's own clock, and what has happened to clocks lately.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::Leap;
+use crate::label::{Tally, labels};
+use crate::peers::Target;
+use crate::skew::{Nanos, Rate, WallTime};
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct ClockReport {
+    pub steps: Tally<Direction>,
+    #[serde(rename = "last_step_seconds")]
+    pub last_step: Option<Nanos>,
+    #[serde(rename = "last_step_timestamp_seconds")]
+    pub last_step_time: Option<WallTime>,
+    /// How far the highest time that this clock has shown still leads it.
+    #[serde(rename = "step_back_seconds")]
+    pub step_back: Nanos,
+    pub suspends: u64,
+    pub stalls: u64,
+    /// Absent, like `time_daemon`, where a sandbox refuses `adjtimex`.
+    pub kernel: Option<KernelState>,
+    pub clocksource: Option<String>,
+    pub time_daemon: Option<TimeDaemon>,
+}
+
+labels! {
+    pub enum Direction {
+        Forward = "forward",
+        Backward = "backward",
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct KernelState {
+    pub synchronised: bool,
+    #[serde(rename = "max_error_seconds")]
+    pub max_error: Nanos,
+    #[serde(rename = "frequency_ratio")]
+    pub frequency: Rate,
+    pub leap: Leap,
+    #[serde(rename = "tai_offset_seconds")]
+    pub tai_offset: Nanos,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct TimeDaemon {
+    /// Absent until the daemon has been seen to act, or to stay silent for too long.
+    pub up: Option<bool>,
+    #[serde(rename = "silence_seconds")]
+    pub silence: Nanos,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct ClockEvent {
+    pub kind: ClockEventKind,
+    /// What this clock showed just afterwards.
+    #[serde(rename = "timestamp_seconds")]
+    pub time: WallTime,
+    /// Signed for steps and jumps; the length of a suspend or stall.
+    #[serde(rename = "seconds")]
+    pub size: Nanos,
+    /// Whose clock jumped, if not this one.
+    pub peer: Option<Target>,
+}
+
+labels! {
+    pub enum ClockEventKind {
+        Step = "step",
+        Suspend = "suspend",
+        Stall = "stall",
+        Jump = "jump",
+    }
+}
+
+impl fmt::Display for ClockEvent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let size = self.size;
+        match (self.kind, &self.peer) {
+            (ClockEventKind::Step, _) => write!(f, "this clock stepped by {size:+}"),
+            (ClockEventKind::Suspend, _) => write!(f, "this host was suspended for {size}"),
+            (ClockEventKind::Stall, _) => write!(f, "this process did not run for {size}"),
+            (ClockEventKind::Jump, Some(peer)) => write!(f, "{peer} jumped by {size:+}"),
+            (ClockEventKind::Jump, None) => {
+                write!(f, "this clock jumped by {size:+} against its peers")
+            }
+        }
+    }
+}
