@@ -1,0 +1,15 @@
+//! Tests of the real binary. They share one executable, so that it is linked once.
+
+mod support;
+
+mod alerts;
+mod chrony;
+mod config;
+mod daemon;
+mod dashboards;
+mod deploy;
+mod discovery;
+mod guest;
+mod network;
+mod stored;
+mod web;
