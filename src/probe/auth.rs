@@ -5,6 +5,8 @@ use std::fmt;
 use aes::{Aes128, Aes256};
 use cmac::{Cmac, KeyInit, Mac};
 
+use super::packet::HEADER_LEN;
+
 /// A 4-byte key id and a 16-byte tag follow the header.
 pub const TRAILER_LEN: usize = 20;
 
@@ -81,6 +83,15 @@ impl Keyring {
         self.keys.first()
     }
 
+    /// The key that signed a packet, or `None` where neither side uses keys.
+    pub fn authenticate(&self, packet: &[u8]) -> Result<Option<&Key>, Mismatch> {
+        let (header, trailer) = packet.split_at_checked(HEADER_LEN).ok_or(Mismatch)?;
+        if trailer.is_empty() && self.keys.is_empty() {
+            return Ok(None);
+        }
+        self.verify(header, trailer).map(Some).ok_or(Mismatch)
+    }
+
     /// The key that made this trailer, if it is one of ours.
     pub fn verify(&self, header: &[u8], trailer: &[u8]) -> Option<&Key> {
         let (id, tag) = trailer.split_first_chunk()?;
@@ -89,6 +100,10 @@ impl Keyring {
         key.signed(header, tag).then_some(key)
     }
 }
+
+/// The two sides hold different keys, or only one has any.
+#[derive(Clone, Copy, Debug)]
+pub struct Mismatch;
 
 #[cfg(test)]
 mod tests {

@@ -90,6 +90,11 @@ impl Interval {
         (low <= high).then_some(Self { low, high })
     }
 
+    /// How far apart the two are at their nearest; zero if they overlap.
+    pub fn gap(self, other: Self) -> Nanos {
+        (self - other).at_least()
+    }
+
     pub fn overlaps(self, other: Self) -> bool {
         self.intersect(other).is_some()
     }

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::Jumps;
-use crate::label::{Tally, labels};
-use crate::skew::{Interval, Nanos, Rate, Verdict};
+use crate::label::Tally;
+use crate::skew::{Interval, Nanos, Rate, Spread, TrustedTime, Verdict};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct ClusterReport {
@@ -25,49 +25,6 @@ pub struct ClusterReport {
     pub node_time_to_budget: Option<Nanos>,
     pub node_jumps: Jumps,
     pub trusted_time: TrustedTime,
-}
-
-/// The fastest minus the slowest of several clocks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub struct Spread {
-    #[serde(rename = "seconds")]
-    pub estimate: Nanos,
-    #[serde(rename = "lower_bound_seconds")]
-    pub lower: Nanos,
-    #[serde(rename = "upper_bound_seconds")]
-    pub upper: Nanos,
-}
-
-labels! {
-    pub enum TimeSource {
-        Cluster = "cluster",
-        Tier = "tier",
-        Local = "local",
-        None = "none",
-    }
-}
-
-/// The time that stored timestamps are judged against.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub struct TrustedTime {
-    pub source: TimeSource,
-    /// Trusted time minus this clock. Absent exactly when the source is `None`.
-    pub offset: Option<Interval>,
-}
-
-impl TrustedTime {
-    pub const NONE: Self = Self {
-        source: TimeSource::None,
-        offset: None,
-    };
-    pub const LOCAL: Self = Self::new(TimeSource::Local, Interval::ZERO);
-
-    pub const fn new(source: TimeSource, offset: Interval) -> Self {
-        Self {
-            source,
-            offset: Some(offset),
-        }
-    }
 }
 
 /// The worst moment of one slice of time.

@@ -1,0 +1,145 @@
+//! Tells whether a time daemon is still at work, from the kernel's maximum error.
+//!
+//! The kernel adds 500 µs to that error every second, and chrony, ntpd and systemd-timesyncd all
+//! overwrite it whenever they update the clock. Any other course than the kernel's own is therefore
+//! a sign of life, and the gaps between such signs show how long a silence is normal.
+
+use std::collections::VecDeque;
+
+use crate::skew::{Nanos, Uptime};
+use crate::snapshot::TimeDaemon;
+
+const GROWTH_PER_SECOND: Nanos = Nanos::from_micros(500);
+/// Where the error stops growing, and what a daemon writes when it has no time source.
+const UNSYNCHRONISED: Nanos = Nanos::from_secs(16);
+
+const KEPT_GAPS: usize = 16;
+/// Daemons double their poll interval, and skip updates after poor samples.
+const MISSED_UPDATES: i64 = 4;
+/// Twice the longest default poll interval, which is systemd-timesyncd's.
+const LIMIT_WITHOUT_GAPS: Nanos = Nanos::from_secs(4_096);
+/// The first few gaps may be those of a start-up burst, with a 64 s poll to follow.
+const BURST_GAPS: usize = 5;
+const LIMIT_AFTER_BURST: Nanos = Nanos::from_secs(200);
+const SHORTEST_LIMIT: Nanos = Nanos::from_secs(10);
+
+#[derive(Clone, Debug)]
+pub struct TimeDaemonWatch {
+    /// When the error was last reset, or first read, and its value then.
+    anchor: (Uptime, Nanos),
+    latest: Nanos,
+    seen_alive: bool,
+    gaps: VecDeque<Nanos>,
+}
+
+impl TimeDaemonWatch {
+    pub fn new(now: Uptime, max_error: Nanos) -> Self {
+        Self {
+            anchor: (now, max_error),
+            latest: max_error,
+            seen_alive: false,
+            gaps: VecDeque::new(),
+        }
+    }
+
+    pub fn observe(&mut self, now: Uptime, max_error: Nanos) {
+        let (since, start) = self.anchor;
+        let grown = max_error - start;
+        let seconds = Nanos::from_secs(grown.0 / GROWTH_PER_SECOND.0);
+        let untouched = max_error >= self.latest
+            && grown.0 % GROWTH_PER_SECOND.0 == 0
+            && (seconds - (now - since)).abs() < Nanos::from_secs(2);
+        self.latest = max_error;
+        if untouched || max_error >= UNSYNCHRONISED {
+            return;
+        }
+        if self.seen_alive {
+            // An outage must not teach us that long silences are normal.
+            let gap = (now - since).min(self.limit());
+            self.gaps.truncate(KEPT_GAPS - 1);
+            self.gaps.push_front(gap);
+        }
+        self.seen_alive = true;
+        self.anchor = (now, max_error);
+    }
+
+    /// Discounts time spent suspended, in which the error does not grow and no daemon runs.
+    pub fn skip(&mut self, suspended: Nanos) {
+        self.anchor.0 = self.anchor.0 + suspended;
+    }
+
+    pub fn report(&self, now: Uptime) -> TimeDaemon {
+        let silence = (now - self.anchor.0).max(Nanos::ZERO);
+        let dead = self.latest >= UNSYNCHRONISED || silence > self.limit();
+        TimeDaemon {
+            up: (dead || self.seen_alive).then_some(!dead),
+            silence,
+        }
+    }
+
+    fn limit(&self) -> Nanos {
+        let floor = if self.gaps.len() < BURST_GAPS {
+            LIMIT_AFTER_BURST
+        } else {
+            SHORTEST_LIMIT
+        };
+        let longest = self.gaps.iter().max();
+        longest.map_or(LIMIT_WITHOUT_GAPS, |&gap| (gap * MISSED_UPDATES).max(floor))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The verdict in each second, for a daemon that writes `value` after each of `gaps` and dies.
+    fn verdicts(value: Nanos, gaps: &[i64], silence: i64) -> Vec<Option<bool>> {
+        let ages = gaps.iter().chain([&silence]).flat_map(|&gap| 0..gap);
+        let mut watch = TimeDaemonWatch::new(Uptime::default(), value);
+        ages.zip(0..)
+            .map(|(age, second)| {
+                let now = Uptime(Nanos::from_secs(second));
+                watch.observe(now, (value + GROWTH_PER_SECOND * age).min(UNSYNCHRONISED));
+                watch.report(now).up
+            })
+            .collect()
+    }
+
+    fn first_dead(verdicts: &[Option<bool>]) -> Option<usize> {
+        verdicts.iter().position(|&up| up == Some(false))
+    }
+
+    #[test]
+    fn a_dead_daemon_is_found_after_four_of_its_own_intervals() {
+        let verdicts = verdicts(Nanos::from_micros(1_234), &[64; 10], 1_000);
+        assert_eq!(verdicts[63..65], [None, Some(true)]);
+        assert_eq!(first_dead(&verdicts), Some(640 + 257));
+    }
+
+    #[test]
+    fn a_start_up_burst_and_a_growing_poll_interval_are_no_death() {
+        let chrony = [2, 2, 2, 2, 64, 64, 128, 256, 512, 1_024, 2_048];
+        assert_eq!(
+            first_dead(&verdicts(Nanos::from_micros(777), &chrony, 1)),
+            None
+        );
+        let timesyncd = [32, 64, 128, 256, 512, 1_024, 2_048, 2_048];
+        assert_eq!(first_dead(&verdicts(Nanos::ZERO, &timesyncd, 1)), None);
+    }
+
+    #[test]
+    fn a_daemon_that_writes_the_same_value_every_second_is_alive() {
+        assert_eq!(verdicts(Nanos::ZERO, &[1; 60], 1).last(), Some(&Some(true)));
+    }
+
+    #[test]
+    fn a_daemon_never_seen_is_unknown_until_any_would_have_polled() {
+        let verdicts = verdicts(Nanos::ZERO, &[], 5_000);
+        assert_eq!(verdicts[4_096..4_098], [None, Some(false)]);
+    }
+
+    #[test]
+    fn a_saturated_error_is_dead_at_once() {
+        assert_eq!(verdicts(UNSYNCHRONISED, &[], 1), [Some(false)]);
+    }
+}

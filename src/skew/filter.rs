@@ -1,0 +1,144 @@
+//! Turns one target's samples into a series of readings, by selection alone.
+//!
+//! Nothing is averaged or intersected, so every reading is one real exchange and holds the truth
+//! of its moment.
+
+use std::collections::VecDeque;
+
+use super::{Interval, Nanos, Rate, Uptime};
+
+/// The relative drift allowed for wherever readings from different moments are combined.
+pub const ASSUMED_DRIFT: Rate = Rate::from_ppm(100.0);
+
+const KEPT_READINGS: usize = 128;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sample {
+    pub at: Uptime,
+    /// The other clock minus this one.
+    pub skew: Interval,
+    pub round_trip: Nanos,
+}
+
+impl Sample {
+    /// What the sample says about another moment, if the clocks move apart no faster than `rate`.
+    pub fn aged(&self, to: Uptime, rate: Rate) -> Interval {
+        self.skew.widen(rate.over(to - self.at))
+    }
+
+    /// True if `newer` neither contradicts this sample nor says anything more precise.
+    pub fn outlives(&self, newer: &Self, rate: Rate) -> bool {
+        let aged = self.aged(newer.at, rate);
+        aged.width() < newer.skew.width() && aged.overlaps(newer.skew)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    /// The best sample since the last commit.
+    candidate: Option<Sample>,
+    /// Oldest first.
+    readings: VecDeque<Sample>,
+}
+
+impl Filter {
+    pub fn offer(&mut self, sample: Sample) {
+        let best = self.candidate.map_or(sample, |held| {
+            let (older, newer) = if held.at <= sample.at {
+                (held, sample)
+            } else {
+                (sample, held)
+            };
+            if older.outlives(&newer, ASSUMED_DRIFT) {
+                older
+            } else {
+                newer
+            }
+        });
+        self.candidate = Some(best);
+    }
+
+    /// Makes the best offer the current reading and returns it, unless the current one is better.
+    /// A reading stands in for one poor round at most.
+    pub fn commit(&mut self, period: Nanos) -> Option<Sample> {
+        let sample = self.candidate.take()?;
+        if let Some(held) = self.latest() {
+            let recent = sample.at - held.at <= period * 3 / 2;
+            if sample.at < held.at || recent && held.outlives(&sample, ASSUMED_DRIFT) {
+                return None;
+            }
+        }
+        if self.readings.len() == KEPT_READINGS {
+            self.readings.pop_front();
+        }
+        self.readings.push_back(sample);
+        Some(sample)
+    }
+
+    pub fn latest(&self) -> Option<&Sample> {
+        self.readings.back()
+    }
+
+    pub fn newest_first(&self) -> impl Iterator<Item = &Sample> {
+        self.readings.iter().rev()
+    }
+
+    /// Everywhere that the clock has been seen since `moment`, counting the reading before it.
+    pub fn range_since(&self, moment: Uptime) -> Option<Interval> {
+        let later = self
+            .newest_first()
+            .take_while(|reading| reading.at > moment);
+        let bracket = self.newest_first().take(later.count() + 1);
+        bracket.map(|reading| reading.skew).reduce(Interval::hull)
+    }
+
+    pub fn clear(&mut self) {
+        self.candidate = None;
+        self.readings.clear();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::testing::*;
+    use super::*;
+
+    fn after_rounds(rounds: &[&[Sample]]) -> Filter {
+        let mut filter = Filter::default();
+        for round in rounds {
+            round.iter().for_each(|&sample| filter.offer(sample));
+            filter.commit(Nanos::from_secs(1));
+        }
+        filter
+    }
+
+    #[test]
+    fn the_narrowest_sample_of_a_burst_wins() {
+        let best = sample(0.001, 2.0, 0.05);
+        let filter = after_rounds(&[&[sample(0.0, 2.1, 0.3), best, sample(0.002, 52.0, 50.1)]]);
+        assert_eq!(filter.latest(), Some(&best));
+    }
+
+    #[test]
+    fn a_reading_stands_in_for_one_poor_round_but_not_two() {
+        let (good, poor) = (sample(0.0, 2.0, 0.05), |secs| sample(secs, 52.0, 50.1));
+        assert_eq!(after_rounds(&[&[good], &[poor(1.0)]]).latest(), Some(&good));
+        let filter = after_rounds(&[&[good], &[poor(1.0)], &[poor(2.0)]]);
+        assert_eq!(filter.latest(), Some(&poor(2.0)));
+    }
+
+    #[test]
+    fn a_contradiction_wins_at_once_however_wide() {
+        let moved = sample(1.0, 200.0, 40.0);
+        let filter = after_rounds(&[&[sample(0.0, 0.0, 0.01)], &[moved]]);
+        assert_eq!(filter.latest(), Some(&moved));
+    }
+
+    #[test]
+    fn the_range_since_a_moment_brackets_it() {
+        let rounds = [0.0, 1.0, 2.0].map(|secs| [sample(secs, secs * 10.0, 0.0)]);
+        let filter = after_rounds(&[&rounds[0], &rounds[1], &rounds[2]]);
+        assert_eq!(filter.range_since(at(1.5)), Some(near(15.0, 5.0)));
+        assert_eq!(filter.range_since(at(2.0)), Some(near(20.0, 0.0)));
+    }
+}

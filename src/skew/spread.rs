@@ -1,0 +1,163 @@
+//! Compares clocks that were each measured against this one, at different moments.
+
+use serde::Serialize;
+
+use super::{ASSUMED_DRIFT, Filter, Interval, Nanos, Verdict};
+
+/// One clock of a group, as an offset from this host's clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Member {
+    /// As measured, which is exact against this host's clock.
+    pub measured: Interval,
+    /// Widened to the moment of the group's newest reading.
+    pub current: Interval,
+    /// Widened further to everywhere it was seen since the group's oldest reading. A slew or a
+    /// freeze between two members' readings then cannot pass for a gap between those members.
+    pub settled: Interval,
+}
+
+impl Member {
+    /// This host's clock.
+    pub const OWN: Self = Self::steady(Interval::ZERO);
+
+    pub const fn steady(skew: Interval) -> Self {
+        Self {
+            measured: skew,
+            current: skew,
+            settled: skew,
+        }
+    }
+
+    /// One member for each filter that has a reading, in order.
+    pub fn group<'a>(
+        filters: impl Iterator<Item = &'a Filter> + Clone,
+    ) -> impl Iterator<Item = Self> {
+        let moments = filters
+            .clone()
+            .filter_map(|filter| Some(filter.latest()?.at));
+        let (oldest, newest) = (moments.clone().min(), moments.max());
+        filters.filter_map(move |filter| {
+            let reading = filter.latest()?;
+            let current = reading.aged(newest?, ASSUMED_DRIFT);
+            Some(Self {
+                measured: reading.skew,
+                current,
+                settled: current.hull(filter.range_since(oldest?)?),
+            })
+        })
+    }
+
+    /// This member's clock minus the other's.
+    pub fn minus(&self, other: &Self) -> Interval {
+        if *self == Self::OWN || *other == Self::OWN {
+            self.measured - other.measured
+        } else {
+            self.settled - other.settled
+        }
+    }
+}
+
+/// The fastest minus the slowest of several clocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Spread {
+    #[serde(rename = "seconds")]
+    pub estimate: Nanos,
+    #[serde(rename = "lower_bound_seconds")]
+    pub lower: Nanos,
+    #[serde(rename = "upper_bound_seconds")]
+    pub upper: Nanos,
+}
+
+impl Spread {
+    /// Returns `None` for fewer than two clocks.
+    pub fn of(clocks: &[Member]) -> Option<Self> {
+        let (mut estimate, mut lower, mut upper) = (Nanos::ZERO, Nanos::ZERO, Nanos::ZERO);
+        for (index, a) in clocks.iter().enumerate() {
+            for b in &clocks[..index] {
+                estimate = estimate.max((a.measured.estimate() - b.measured.estimate()).abs());
+                lower = lower.max(a.minus(b).at_least());
+                upper = upper.max((a.current - b.current).at_most());
+            }
+        }
+        (clocks.len() >= 2).then_some(Self {
+            estimate,
+            lower,
+            upper,
+        })
+    }
+
+    pub fn verdict(self, budget: Nanos) -> Verdict {
+        Interval::between(self.lower, self.upper).verdict(budget)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::super::Sample;
+    use super::super::testing::*;
+    use super::*;
+
+    fn spread_with_own_clock(peers: &[&[Sample]]) -> Spread {
+        let filter = |readings: &&[Sample]| {
+            let mut filter = Filter::default();
+            for &reading in *readings {
+                filter.offer(reading);
+                filter.commit(Nanos::from_secs(1));
+            }
+            filter
+        };
+        let filters: Vec<_> = peers.iter().map(filter).collect();
+        let clocks: Vec<_> = Member::group(filters.iter()).chain([Member::OWN]).collect();
+        Spread::of(&clocks).unwrap()
+    }
+
+    #[test]
+    fn one_clock_has_no_spread() {
+        assert_eq!(Spread::of(&[Member::OWN]), None);
+    }
+
+    #[test]
+    fn a_clock_is_never_compared_with_itself() {
+        let spread = spread_with_own_clock(&[&[sample(0.0, 0.0, 4.0)]]);
+        assert_eq!(spread.upper, ms(4.0));
+    }
+
+    #[test]
+    fn two_peers_can_be_over_budget_while_each_is_within() {
+        let spread = spread_with_own_clock(&[&[sample(0.0, 3.0, 0.1)], &[sample(0.0, -3.0, 0.1)]]);
+        assert_eq!(
+            (spread.lower, spread.estimate, spread.upper),
+            (ms(5.8), ms(6.0), ms(6.2))
+        );
+    }
+
+    #[test]
+    fn this_clock_moving_between_two_readings_is_no_gap_between_the_peers() {
+        let missed_a_round = [sample(0.0, 4.0, 0.1)];
+        let answered = [sample(0.0, 4.0, 0.1), sample(1.0, -4.0, 0.1)];
+        let spread = spread_with_own_clock(&[&missed_a_round, &answered]);
+        assert_eq!(spread.verdict(BUDGET), Verdict::Unknown);
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn the_bounds_hold_the_true_spread(
+            peers in prop::collection::vec((-50.0..50.0, 0.0..20.0, 0.0..20.0), 1..8),
+        ) {
+            let measure = |&(truth, out, back): &(f64, f64, f64)| {
+                Member::steady(Interval::between(ms(truth) - ms(back), ms(truth) + ms(out)))
+            };
+            let clocks: Vec<_> = peers.iter().map(measure).chain([Member::OWN]).collect();
+            let truths = peers.iter().map(|peer| ms(peer.0)).chain([Nanos::ZERO]);
+            let truth = truths.clone().max().unwrap() - truths.min().unwrap();
+
+            let spread = Spread::of(&clocks).unwrap();
+            prop_assert!((spread.lower..=spread.upper).contains(&truth));
+            prop_assert!((spread.lower..=spread.upper).contains(&spread.estimate));
+        }
+    }
+}
