@@ -1,0 +1,148 @@
+//! The configuration file as it is written, and the settings that it makes.
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::document::Document;
+use super::error::{Error, Origin};
+use super::listen::{Listen, ListenAddress};
+use super::settings::distinct;
+use super::sources::{DnsEntry, FileEntry, TargetEntry};
+use super::values::{Entry, KeyId, List, Network, NtpServer, Number, Pace, Period, Text};
+use super::{NtpSettings, PeerSettings, Settings, WebSettings, keys, limits, read_text};
+use crate::peers::Zone;
+use crate::probe::Keyring;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    budget: Option<Period>,
+    web: Web,
+    peers: Peers,
+    ntp: Ntp,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Web {
+    listen: Option<ListenAddress>,
+    config_file: Option<Text>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Peers {
+    listen: Option<ListenAddress>,
+    targets: List<Entry<TargetEntry>, { limits::TARGETS }>,
+    interval: Option<Pace>,
+    timeout: Option<Period>,
+    refresh_interval: Option<Pace>,
+    mesh_limit: Option<Number<0, { limits::MESH }>>,
+    witnesses: Option<Number<1, { limits::WITNESSES }>>,
+    zone: String,
+    allow: Option<List<Network, { limits::NETWORKS }>>,
+    key_file: Option<Text>,
+    key_id: Option<KeyId>,
+    files: List<Entry<FileEntry>, { limits::SOURCES }>,
+    dns: List<Entry<DnsEntry>, { limits::SOURCES }>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Ntp {
+    servers: List<NtpServer, { limits::NTP_SERVERS }>,
+    interval: Option<Pace>,
+}
+
+pub fn read(path: &Path) -> Result<Settings, Error> {
+    let text = read_text(path, limits::CONFIG_FILE_BYTES);
+    let text = text.map_err(|error| Origin::named(path.display()).error(error))?;
+    parse(path, &text)
+}
+
+pub fn parse(path: &Path, text: &str) -> Result<Settings, Error> {
+    let document = Document::parse(path, text)?;
+    let file: File = document.deserialize()?;
+    let default = Settings::default();
+    Ok(Settings {
+        budget: file.budget.map_or(default.budget, |budget| budget.0),
+        web: file.web.over(default.web, &document),
+        peers: file.peers.over(default.peers, &document)?,
+        ntp: file.ntp.over(default.ntp),
+        stored: default.stored,
+    })
+}
+
+impl Web {
+    fn over(self, default: WebSettings, document: &Document<'_>) -> WebSettings {
+        let listen = |ListenAddress(at)| Listen::new(at, document.origin("web", "listen"));
+        WebSettings {
+            listen: self.listen.map_or(default.listen, listen),
+            config_file: self
+                .config_file
+                .map(|path| document.directory().join(path.0)),
+        }
+    }
+}
+
+impl Peers {
+    fn over(self, default: PeerSettings, document: &Document<'_>) -> Result<PeerSettings, Error> {
+        let listen = |ListenAddress(at)| Listen::new(at, document.origin("peers", "listen"));
+        let directory = document.directory();
+        Ok(PeerSettings {
+            keys: self.keyring(document)?,
+            listen: self.listen.map_or(default.listen, listen),
+            interval: self.interval.map_or(default.interval, |pace| pace.0),
+            timeout: self.timeout.map_or(default.timeout, |period| period.0),
+            allow: self
+                .allow
+                .map(|list| list.map(|network| network.0).collect()),
+            targets: self.targets.map(|entry| entry.0.into()).collect(),
+            dns: distinct(self.dns.map(|entry| entry.0.into())),
+            files: distinct(self.files.map(|entry| entry.0.under(&directory))),
+            refresh_interval: self
+                .refresh_interval
+                .map_or(default.refresh_interval, |pace| pace.0),
+            mesh_limit: self
+                .mesh_limit
+                .map_or(default.mesh_limit, |number| number.0),
+            witnesses: self.witnesses.map_or(default.witnesses, |number| number.0),
+            zone: Zone::new(&self.zone),
+        })
+    }
+
+    fn keyring(&self, document: &Document<'_>) -> Result<Keyring, Error> {
+        let at = |key| document.origin("peers", key);
+        let Some(Text(path)) = &self.key_file else {
+            return match self.key_id {
+                Some(_) => Err(at("key_id").error("expected peers.key_file as well")),
+                None => Ok(Keyring::default()),
+            };
+        };
+        let path = document.directory().join(path);
+        let unusable = |problem| at("key_file").error(format!("{}: {problem}", path.display()));
+        let text = read_text(&path, limits::KEY_FILE_BYTES);
+        let keys = keys::parse(&path, &text.map_err(|error| unusable(error.to_string()))?)?;
+
+        let ids: Vec<u32> = keys.iter().map(|key| key.id()).collect();
+        let signing = match (self.key_id, ids.as_slice()) {
+            (_, []) => return Err(unusable("expected at least one key".to_owned())),
+            (Some(Number(id)), _) => Some(id as u32),
+            (None, &[only]) => Some(only),
+            (None, _) => None,
+        };
+        let keyring = signing.and_then(|id| Keyring::new(keys, id));
+        let problem = || format!("expected the id of the key that signs probes, one of {ids:?}");
+        keyring.ok_or_else(|| at("key_id").error(problem()))
+    }
+}
+
+impl Ntp {
+    fn over(self, default: NtpSettings) -> NtpSettings {
+        NtpSettings {
+            servers: distinct(self.servers.map(|server| server.0)),
+            interval: self.interval.map_or(default.interval, |pace| pace.0),
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! Limits on input, well above real use. `docs/configuration.md` states them.
+
+pub const CONFIG_FILE_BYTES: u64 = 4 << 20;
+pub const KEY_FILE_BYTES: u64 = 64 << 10;
+pub const DISCOVERY_FILE_BYTES: u64 = 8 << 20;
+
+/// In the static list, and from each discovery source.
+pub const TARGETS: usize = 100_000;
+pub const NTP_SERVERS: usize = 64;
+/// DNS names, and file patterns.
+pub const SOURCES: usize = 64;
+pub const NETWORKS: usize = 1_024;
+
+// Each probed peer holds a socket, and a process often gets only 1,024 descriptors.
+pub const MESH: usize = 512;
+pub const WITNESSES: usize = 128;

@@ -1,0 +1,157 @@
+//! The `file_sd` files that match one pattern, each with its last good list.
+
+use std::collections::BTreeMap;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::{Outcome, file_sd, too_many_targets};
+use crate::config::{limits, read_text};
+use crate::peers::{Member, Zone};
+
+/// A file that is rewritten in place must rest this long, since half a YAML file often parses.
+const SETTLING_TIME: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FilePattern {
+    pub glob: String,
+    /// Replaces the port of every target, for files that list another exporter.
+    pub port: Option<u16>,
+    /// For groups without a `zone` label.
+    pub zone: Option<Zone>,
+}
+
+/// Tells one state of a file from the next. It is only compared, never read as a time.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Version {
+    inode: u64,
+    length: u64,
+    changed: (i64, i64),
+}
+
+impl Version {
+    /// `None` unless it is a regular file: opening a pipe would block.
+    fn of(path: &Path) -> Option<Self> {
+        let metadata = path.metadata().ok().filter(|m| m.is_file())?;
+        Some(Self {
+            inode: metadata.ino(),
+            length: metadata.len(),
+            changed: (metadata.ctime(), metadata.ctime_nsec()),
+        })
+    }
+}
+
+type Listing = BTreeMap<PathBuf, Version>;
+
+/// The last good list of each file, and the version that it came from.
+#[derive(Default)]
+pub struct Files {
+    lists: BTreeMap<PathBuf, (Version, Vec<Member>)>,
+}
+
+impl Files {
+    /// Blocks, for the disk and while changed files settle.
+    pub(super) fn refresh(&mut self, pattern: &FilePattern, refresh_interval: Duration) -> Outcome {
+        let settle = || std::thread::sleep(SETTLING_TIME.min(refresh_interval));
+        let error = self.update(pattern, settle).err();
+        let members = self.lists.values().flat_map(|(_, list)| list).cloned();
+        Outcome {
+            members: Some(members.collect()),
+            error,
+        }
+    }
+
+    /// Takes what it can from every file, and returns the first fault.
+    fn update(&mut self, pattern: &FilePattern, settle: impl FnOnce()) -> Result<(), String> {
+        let before = list(&pattern.glob)?;
+        let known = self
+            .lists
+            .iter()
+            .map(|(path, (version, _))| (path, version));
+        if before.iter().eq(known) {
+            return Ok(());
+        }
+        // At start-up there is no list to protect, and nothing to gain by waiting.
+        if !self.lists.is_empty() {
+            settle();
+        }
+        let after = list(&pattern.glob)?;
+        self.lists
+            .retain(|path, _| before.contains_key(path) || after.contains_key(path));
+
+        let mut total: usize = self.lists.values().map(|(_, list)| list.len()).sum();
+        let mut fault = None;
+        for (path, version) in after {
+            let last = self.lists.get(&path);
+            // A file that has only just appeared is left to settle until the next refresh.
+            let Some(&earlier) = before.get(&path) else {
+                continue;
+            };
+            if last.is_some_and(|(known, _)| *known == version) {
+                continue;
+            }
+            let others = total - last.map_or(0, |(_, list)| list.len());
+            match read(&path, earlier, version, limits::TARGETS - others) {
+                Ok(members) => {
+                    total = others + members.len();
+                    self.lists.insert(path, (version, pattern.apply(members)));
+                }
+                Err(error) => fault = fault.or(Some(format!("{}: {error}", path.display()))),
+            }
+        }
+        fault.map_or(Ok(()), Err)
+    }
+}
+
+impl FilePattern {
+    fn apply(&self, mut members: Vec<Member>) -> Vec<Member> {
+        for member in &mut members {
+            if let Some(port) = self.port {
+                member.target = member.target.with_port(port);
+            }
+            member.zone = member.zone.take().or_else(|| self.zone.clone());
+        }
+        members
+    }
+}
+
+fn list(glob: &str) -> Result<Listing, String> {
+    // Editors and atomic writers keep their unfinished copies under hidden names.
+    let hidden = |path: &Path| {
+        path.file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    };
+    let mut listing = Listing::new();
+    for path in glob::glob(glob).map_err(|error| error.to_string())? {
+        let path = path.map_err(|error| error.to_string())?;
+        if !hidden(&path) || hidden(Path::new(glob)) {
+            listing.extend(Version::of(&path).map(|version| (path, version)));
+        }
+        if listing.len() > limits::TARGETS {
+            return Err(format!("more than the limit of {} files", limits::TARGETS));
+        }
+    }
+    if listing.is_empty() {
+        return Err("no file matches".into());
+    }
+    Ok(listing)
+}
+
+fn read(
+    path: &Path,
+    earlier: Version,
+    version: Version,
+    room: usize,
+) -> Result<Vec<Member>, String> {
+    let text = read_text(path, limits::DISCOVERY_FILE_BYTES).map_err(|error| error.to_string())?;
+    // A file that is renamed into place is whole, and has a new inode.
+    let rewritten = |from: Version, to: Version| from.inode == to.inode && from != to;
+    if rewritten(earlier, version) || Version::of(path).is_none_or(|now| rewritten(version, now)) {
+        return Err("the file is still being written".into());
+    }
+    let members = file_sd::parse(path, &text)?;
+    if members.len() > room {
+        return Err(too_many_targets());
+    }
+    Ok(members)
+}

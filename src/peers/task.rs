@@ -1,0 +1,71 @@
+//! What the background lookups share: a task that ends with its owner, and their pace.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::{Notify, watch};
+use tokio::task::JoinHandle;
+
+/// Dropping it stops the task.
+pub struct Task(JoinHandle<()>);
+
+impl Task {
+    pub fn spawn(work: impl Future<Output = ()> + Send + 'static) -> Self {
+        Self(tokio::spawn(work))
+    }
+
+    pub fn is_alive(&self) -> bool {
+        !self.0.is_finished()
+    }
+}
+
+impl Drop for Task {
+    fn drop(&mut self) {
+        self.0.abort();
+    }
+}
+
+/// A lookup's link to the coordinator.
+#[derive(Clone)]
+pub struct Schedule {
+    refresh_interval: watch::Receiver<Duration>,
+    news: Arc<Notify>,
+    retries: u32,
+}
+
+impl Schedule {
+    pub fn new(refresh_interval: watch::Receiver<Duration>, news: Arc<Notify>) -> Self {
+        Self {
+            refresh_interval,
+            news,
+            retries: 0,
+        }
+    }
+
+    pub fn refresh_interval(&self) -> Duration {
+        *self.refresh_interval.borrow()
+    }
+
+    /// Tells the coordinator that there is a new result.
+    pub fn announce(&self) {
+        self.news.notify_one();
+    }
+
+    /// Waits until the next lookup is due, which a reload makes it at once. While in trouble the
+    /// wait starts at a second and doubles up to the refresh interval.
+    pub async fn wait(&mut self, in_trouble: bool) {
+        let mut delay = self.refresh_interval();
+        if in_trouble {
+            delay = delay.min(Duration::from_secs(1 << self.retries.min(20)));
+        }
+        self.retries = if in_trouble {
+            self.retries.saturating_add(1)
+        } else {
+            0
+        };
+        tokio::select! {
+            () = tokio::time::sleep(delay) => {}
+            Ok(()) = self.refresh_interval.changed() => {}
+        }
+    }
+}
