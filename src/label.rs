@@ -71,6 +71,12 @@ impl<L: Label> Tally<L> {
     pub fn count(&mut self, label: L) {
         self.add(label, 1);
     }
+
+    pub fn merge(&mut self, other: &Self) {
+        other
+            .iter()
+            .for_each(|(label, count)| self.add(label, count));
+    }
 }
 
 impl<L: Label, V: Clone + Default> Default for Tally<L, V> {

@@ -7,6 +7,7 @@
 pub mod clock;
 pub mod config;
 pub mod label;
+pub mod node;
 pub mod peers;
 pub mod probe;
 pub mod skew;

@@ -149,6 +149,7 @@ impl Client {
             return Err(closed.map_or(Ignored::Unsolicited, |&(_, reason)| reason));
         };
         self.remember(request.nonces, Ignored::Duplicate);
+        self.ntp_server_suspected = false;
 
         let exchange = Exchange {
             sent: request.sent,
@@ -179,6 +180,10 @@ impl Client {
 
     pub fn ntp_server_suspected(&self) -> bool {
         self.ntp_server_suspected
+    }
+
+    pub fn open_requests(&self) -> usize {
+        self.open.len()
     }
 
     pub fn deadline(&self) -> Option<Uptime> {

@@ -6,7 +6,7 @@ use super::Spread;
 use crate::label::{Tally, labels};
 use crate::peers::Target;
 use crate::probe::NodeId;
-use crate::skew::{Interval, Nanos, Rate, Verdict};
+use crate::skew::{Interval, Nanos, Rate, Sample, Uptime, Verdict};
 
 /// A fresh measurement of another clock.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -17,6 +17,16 @@ pub struct Measurement {
     pub round_trip: Nanos,
     #[serde(rename = "age_seconds")]
     pub age: Nanos,
+}
+
+impl Measurement {
+    pub fn of(reading: &Sample, now: Uptime) -> Self {
+        Self {
+            skew: reading.skew,
+            round_trip: reading.round_trip,
+            age: (now - reading.at).max(Nanos::ZERO),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -102,6 +112,13 @@ pub struct Jumps {
     pub count: u64,
     #[serde(rename = "last_seconds")]
     pub last: Option<Nanos>,
+}
+
+impl Jumps {
+    pub fn count(&mut self, size: Nanos) {
+        self.count += 1;
+        self.last = Some(size);
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
