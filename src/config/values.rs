@@ -66,6 +66,7 @@ impl<'de> Deserialize<'de> for Period {
 }
 
 /// How often something repeats: never so often that it becomes a busy loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pace(pub Nanos);
 
 impl<'de> Deserialize<'de> for Pace {

@@ -1,0 +1,54 @@
+//! The cluster's member list, as a source of peers.
+
+use std::net::IpAddr;
+
+use super::Settings;
+use super::session::{connect, pinned, select};
+use crate::stored::background::Background;
+use crate::stored::{Failure, Reason};
+
+/// Between them, the two tables of any one node list every member, up or down.
+const QUERIES: [&str; 2] = [
+    "SELECT broadcast_address, data_center FROM system.local WHERE key = 'local'",
+    "SELECT peer, data_center FROM system.peers",
+];
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Member {
+    /// The address that other members use, so every node gives the same list.
+    pub address: IpAddr,
+    pub data_centre: Option<String>,
+}
+
+/// Asks one of the listed nodes, on another thread. The members are in order of address.
+pub async fn members(settings: &Settings) -> Result<Vec<Member>, Failure> {
+    let settings = settings.clone();
+    let answer = async {
+        let work = async move { ask(&settings).await };
+        Background::spawn("cql-members", work)?.output().await
+    };
+    answer.await.map_err(|error| Failure::from_io(&error))?
+}
+
+async fn ask(settings: &Settings) -> Result<Vec<Member>, Failure> {
+    let session = connect(settings, false).await?;
+    let cluster = session.get_cluster_state();
+    let listed = cluster.get_nodes_info().iter().filter(|it| it.is_enabled());
+    let node = listed
+        .max_by_key(|node| node.is_connected())
+        .ok_or_else(|| Failure::new(Reason::Connect, "no member has a listed address"))?;
+
+    let mut members = Vec::new();
+    for query in QUERIES {
+        let rows: Vec<(Option<IpAddr>, _)> = select(&session, pinned(query, node), ()).await?;
+        members.extend(rows.into_iter().filter_map(|(address, data_centre)| {
+            Some(Member {
+                address: address?,
+                data_centre,
+            })
+        }));
+    }
+    members.sort();
+    members.dedup_by_key(|member| member.address);
+    Ok(members)
+}

@@ -1,0 +1,69 @@
+//! One `[[cassandra]]` section.
+
+use std::num::NonZeroU16;
+use std::path::PathBuf;
+
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+
+use crate::config::{Pace, Period};
+use crate::peers::Target;
+use crate::stored::name::ConnectionName;
+use crate::stored::settings::{default_interval, default_timeout, enabled};
+use crate::stored::tls::TlsSettings;
+use crate::stored::{TableName, password};
+
+const NATIVE_PORT: u16 = 9042;
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    pub name: ConnectionName,
+    #[serde(deserialize_with = "nodes")]
+    pub nodes: Vec<Target>,
+    /// Whether to read the clock of every member, or of `nodes` alone.
+    #[serde(default = "enabled")]
+    pub all_nodes: bool,
+    pub user: Option<String>,
+    pub password_file: Option<PathBuf>,
+    pub password_env: Option<String>,
+    pub tls: Option<TlsSettings>,
+    #[serde(default = "default_interval")]
+    pub interval: Pace,
+    #[serde(default = "default_timeout")]
+    pub timeout: Period,
+    /// The tables to sample.
+    #[serde(default)]
+    pub tables: Vec<TableName>,
+    /// The most rows to read from each table in one scan.
+    #[serde(default = "default_sample_rows")]
+    pub sample_rows: NonZeroU16,
+    /// Whether the members are also peers to probe.
+    #[serde(default)]
+    pub discover_peers: bool,
+    /// The port of the members' exporters, if it is not the default.
+    pub peer_port: Option<NonZeroU16>,
+}
+
+impl Settings {
+    pub(in crate::stored) fn validate(&self) -> Result<(), &'static str> {
+        let has_user = self.user.is_some();
+        match (&self.password_file, &self.password_env) {
+            _ if self.nodes.is_empty() => Err("nodes is empty"),
+            (Some(_), Some(_)) => Err(password::TWO_SOURCES),
+            (None, None) if has_user => Err("user needs password_file or password_env"),
+            (Some(_), None) | (None, Some(_)) if !has_user => Err("a password needs a user"),
+            _ => self.tls.as_ref().map_or(Ok(()), TlsSettings::validate),
+        }
+    }
+}
+
+fn default_sample_rows() -> NonZeroU16 {
+    const { NonZeroU16::new(1_000).unwrap() }
+}
+
+fn nodes<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Target>, D::Error> {
+    let names = Vec::<String>::deserialize(deserializer)?;
+    let targets = names.iter().map(|name| Target::parse(name, NATIVE_PORT));
+    targets.collect::<Result<_, _>>().map_err(D::Error::custom)
+}

@@ -1,0 +1,179 @@
+//! Keeps every configured source scanning, and holds the latest scan of each.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use tokio::sync::watch;
+use tracing::{info, warn};
+
+use super::background::Background;
+use super::report::Finished;
+use super::scan::Scan;
+use super::{Report, Settings, Source, SourceReport, cassandra, postgres, sstable};
+use crate::clock::Clock;
+use crate::label::Label;
+use crate::skew::{Nanos, Uptime};
+use crate::snapshot::TrustedTime;
+
+pub struct Monitor {
+    clock: Clock,
+    workers: Mutex<Vec<Worker>>,
+}
+
+impl Monitor {
+    pub fn start(settings: &Settings, clock: Clock) -> Self {
+        let monitor = Self {
+            clock,
+            workers: Mutex::default(),
+        };
+        monitor.reconfigure(settings);
+        monitor
+    }
+
+    /// Sources whose settings are unchanged keep their results, caches and connections.
+    pub fn reconfigure(&self, settings: &Settings) {
+        let mut workers = self.workers();
+        let mut previous = std::mem::take(&mut *workers);
+        for job in Job::all(settings) {
+            let unchanged = previous.iter().position(|worker| worker.job == job);
+            workers.push(match unchanged {
+                Some(index) => previous.swap_remove(index),
+                None => Worker::start(job, self.clock),
+            });
+        }
+    }
+
+    pub fn report(&self, trusted: TrustedTime, budget: Nanos) -> Report {
+        let now = trusted
+            .offset
+            .map(|offset| self.clock.wall() + offset.high());
+        let report = |worker: &Worker| {
+            let (source, database, interval) = worker.job.describe();
+            let mut report = SourceReport::starting(source, database, interval);
+            if let Some(latest) = &*worker.latest.borrow() {
+                let finished = Finished {
+                    scan: &latest.scan,
+                    age: self.clock.uptime() - latest.finished,
+                    duration: latest.finished - latest.started,
+                };
+                report.judge(&finished, now, budget);
+            }
+            report
+        };
+        Report {
+            sources: self.workers().iter().map(report).collect(),
+        }
+    }
+
+    fn workers(&self) -> MutexGuard<'_, Vec<Worker>> {
+        self.workers.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[derive(Clone, PartialEq)]
+enum Job {
+    Sstables(sstable::Settings),
+    Cassandra(cassandra::Settings),
+    Postgres(postgres::Settings),
+}
+
+impl Job {
+    fn all(settings: &Settings) -> impl Iterator<Item = Self> {
+        let Settings {
+            sstables,
+            cassandra,
+            postgres,
+        } = settings.clone();
+        let sstables = Some(sstables).filter(|settings| !settings.directories.is_empty());
+        (sstables.into_iter().map(Self::Sstables))
+            .chain(cassandra.into_iter().map(Self::Cassandra))
+            .chain(postgres.into_iter().map(Self::Postgres))
+    }
+
+    /// The source, the connection's name and the interval.
+    fn describe(&self) -> (Source, &str, Nanos) {
+        match self {
+            Self::Sstables(it) => (Source::Sstable, "", it.interval.0),
+            Self::Cassandra(it) => (Source::Cql, it.name.as_str(), it.interval.0),
+            Self::Postgres(it) => (Source::Postgres, it.name.as_str(), it.interval.0),
+        }
+    }
+
+    async fn run(self, clock: Clock, results: watch::Sender<Option<Latest>>) {
+        match &self {
+            Self::Sstables(settings) => {
+                let scanner = sstable::Watcher::new(settings);
+                self.repeat(scanner, clock, results).await;
+            }
+            Self::Cassandra(settings) => {
+                let scanner = cassandra::Watcher::new(settings, clock);
+                self.repeat(scanner, clock, results).await;
+            }
+            Self::Postgres(settings) => {
+                let scanner = postgres::Watcher::new(settings, clock);
+                self.repeat(scanner, clock, results).await;
+            }
+        }
+    }
+
+    async fn repeat(
+        &self,
+        mut watcher: impl Watch,
+        clock: Clock,
+        results: watch::Sender<Option<Latest>>,
+    ) {
+        let (source, database, interval) = self.describe();
+        let source = source.as_str();
+        let mut last_reason = None;
+        loop {
+            let started = clock.uptime();
+            let scan = watcher.scan().await.ranked();
+            let reason = scan.failure.as_ref().map(|failure| failure.reason);
+            match &scan.failure {
+                _ if reason == last_reason => {}
+                Some(failure) => {
+                    let (reason, error) = (failure.reason.as_str(), failure.message.as_str());
+                    warn!(source, database, reason, error, "scan failed");
+                }
+                None => info!(source, database, "scan recovered"),
+            }
+            last_reason = reason;
+            results.send_replace(Some(Latest {
+                scan,
+                started,
+                finished: clock.uptime(),
+            }));
+            tokio::time::sleep(interval.to_duration()).await;
+        }
+    }
+}
+
+/// A source that can be scanned again and again.
+pub(super) trait Watch {
+    fn scan(&mut self) -> impl Future<Output = Scan> + Send;
+}
+
+struct Latest {
+    scan: Scan,
+    started: Uptime,
+    finished: Uptime,
+}
+
+struct Worker {
+    job: Job,
+    latest: watch::Receiver<Option<Latest>>,
+    _thread: Option<Background<()>>,
+}
+
+impl Worker {
+    fn start(job: Job, clock: Clock) -> Self {
+        let (results, latest) = watch::channel(None);
+        let source = job.describe().0.as_str();
+        let thread = Background::spawn(source, job.clone().run(clock, results))
+            .inspect_err(|error| warn!(source, %error, "cannot start a thread to scan on"));
+        Self {
+            job,
+            latest,
+            _thread: thread.ok(),
+        }
+    }
+}

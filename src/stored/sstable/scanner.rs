@@ -1,0 +1,214 @@
+//! Walks data directories, and remembers what it read.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::{self, DirEntry};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{self, Component, Path, PathBuf};
+
+use super::file::{File, FileError, FileState, Revision};
+use super::layout::{self, Role};
+use super::statistics::SUFFIX;
+use crate::label::Tally;
+use crate::stored::{Failure, Reason, TableName, TablePattern, Timestamp};
+
+/// A device and an inode: the same however the directory was reached.
+type DirectoryId = (u64, u64);
+
+/// Everything that one scan found.
+#[derive(Debug, Default)]
+pub struct Listing {
+    directories: HashMap<DirectoryId, TableDirectory>,
+    excluded: u64,
+    /// Directories that could not be listed, or that should have held SSTables.
+    pub failures: Vec<Failure>,
+    /// The bad files that the scan before did not report.
+    pub newly_bad: Vec<(PathBuf, FileError)>,
+}
+
+impl Listing {
+    /// In no particular order.
+    pub fn directories(&self) -> impl Iterator<Item = &TableDirectory> {
+        self.directories.values()
+    }
+
+    pub fn tally(&self) -> Tally<FileState> {
+        let files = self.directories().flat_map(|it| it.files.values());
+        let mut tally: Tally<_> = files.map(File::state).collect();
+        tally.add(FileState::Excluded, self.excluded);
+        tally
+    }
+}
+
+#[derive(Debug)]
+pub struct TableDirectory {
+    pub path: PathBuf,
+    pub table: TableName,
+    pub files: HashMap<Box<str>, File>,
+}
+
+impl TableDirectory {
+    /// The highest timestamp, and the name of its file.
+    pub fn newest(&self) -> Option<(Timestamp, &str)> {
+        let files = self.files.iter();
+        let maxima = files.filter_map(|(name, file)| Some((file.contents.ok()??.max, &**name)));
+        maxima.max()
+    }
+}
+
+pub struct Scanner {
+    roots: Vec<PathBuf>,
+    exclude: Vec<TablePattern>,
+    listing: Listing,
+}
+
+impl Scanner {
+    pub fn new(roots: Vec<PathBuf>, exclude: Vec<TablePattern>) -> Self {
+        Self {
+            roots,
+            exclude,
+            listing: Listing::default(),
+        }
+    }
+
+    /// Reads the files that are new or have changed, calling `progress` for each.
+    pub fn scan(&mut self, progress: impl FnMut()) -> &Listing {
+        let mut walk = Walk {
+            exclude: &self.exclude,
+            previous: std::mem::take(&mut self.listing).directories,
+            listing: Listing::default(),
+            visited: HashSet::new(),
+            buffer: Vec::new(),
+            progress,
+        };
+        self.roots.iter().for_each(|root| walk.root(root));
+        self.listing = walk.listing;
+        &self.listing
+    }
+}
+
+struct Walk<'a, P> {
+    exclude: &'a [TablePattern],
+    previous: HashMap<DirectoryId, TableDirectory>,
+    listing: Listing,
+    visited: HashSet<DirectoryId>,
+    buffer: Vec<u8>,
+    progress: P,
+}
+
+impl<P: FnMut()> Walk<'_, P> {
+    fn root(&mut self, root: &Path) {
+        let found = spelled_out(root).and_then(|full| self.visit(root, Role::of_root(&full)));
+        match found {
+            Ok(true) => {}
+            Ok(false) => {
+                let message = "no SSTables; expected a data, keyspace or table directory";
+                let failure = Failure::new(Reason::NoSstables, message);
+                self.listing.failures.push(failure.about(root.display()));
+            }
+            Err(error) => self.cannot_list(root, &error),
+        }
+    }
+
+    /// False if the directory and those below it are known to hold no SSTables.
+    fn visit(&mut self, path: &Path, role: Role) -> io::Result<bool> {
+        let metadata = fs::metadata(path)?;
+        let id = (metadata.dev(), metadata.ino());
+        let entries = fs::read_dir(path)?;
+        if !self.visited.insert(id) {
+            return Ok(true);
+        }
+        let mut sstables = Vec::new();
+        let mut children = Vec::new();
+        for entry in entries {
+            let entry = entry?;
+            let name = entry.file_name();
+            let text = name.to_string_lossy();
+            if text.ends_with(SUFFIX) {
+                // Copies made on a Mac gain a hidden twin of every file.
+                if role.holds_sstables() && !text.starts_with('.') {
+                    sstables.push((text.into(), entry));
+                }
+            } else if let Some(role) = role.of_child(&text) {
+                children.push((entry.path(), role));
+            }
+        }
+
+        let mut found = !sstables.is_empty();
+        if found {
+            self.table(id, path, sstables)?;
+        }
+        for (child, role) in children {
+            found |= self.visit(&child, role).unwrap_or_else(|error| {
+                use io::ErrorKind::{NotADirectory, NotFound};
+                let is_absent = matches!(error.kind(), NotFound | NotADirectory);
+                if !is_absent {
+                    self.cannot_list(&child, &error);
+                }
+                !is_absent
+            });
+        }
+        Ok(found)
+    }
+
+    fn table(
+        &mut self,
+        id: DirectoryId,
+        path: &Path,
+        entries: Vec<(Box<str>, DirEntry)>,
+    ) -> io::Result<()> {
+        let table = layout::table_of(&spelled_out(path)?);
+        if self.exclude.iter().any(|pattern| pattern.matches(&table)) {
+            self.listing.excluded += entries.len() as u64;
+            return Ok(());
+        }
+        let known = self.previous.remove(&id).map(|it| it.files);
+        let known = known.unwrap_or_default();
+        let mut files = HashMap::with_capacity(entries.len());
+        for (name, entry) in entries {
+            let file = match known.get(&name) {
+                Some(file) if is_unchanged(file, &entry) => Some(*file),
+                before => self.read(path, &name, before),
+            };
+            files.extend(file.map(|file| (name, file)));
+        }
+        let path = path.to_owned();
+        let directory = TableDirectory { path, table, files };
+        self.listing.directories.insert(id, directory);
+        Ok(())
+    }
+
+    fn read(&mut self, directory: &Path, name: &str, before: Option<&File>) -> Option<File> {
+        (self.progress)();
+        let file = File::read(directory, name, &mut self.buffer)?;
+        if let Err(error) = file.contents
+            && before.map(File::state) != Some(file.state())
+        {
+            self.listing.newly_bad.push((directory.join(name), error));
+        }
+        Some(file)
+    }
+
+    fn cannot_list(&mut self, path: &Path, error: &io::Error) {
+        let failure = Failure::new(Reason::Directory, error).about(path.display());
+        self.listing.failures.push(failure);
+    }
+}
+
+fn is_unchanged(file: &File, entry: &DirEntry) -> bool {
+    let metadata = match entry.metadata() {
+        Ok(link) if link.is_symlink() => fs::metadata(entry.path()),
+        other => other,
+    };
+    metadata.is_ok_and(|metadata| file.revision == Some(Revision::from(&metadata)))
+}
+
+/// The path with the names that `.` and `..` stand for. Links are kept where possible, because a
+/// table that was moved to another disk is named by its link.
+fn spelled_out(path: &Path) -> io::Result<PathBuf> {
+    if path.components().any(|part| part == Component::ParentDir) {
+        fs::canonicalize(path)
+    } else {
+        path::absolute(path)
+    }
+}

@@ -1,0 +1,105 @@
+//! The daemon's repeated scan.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use tracing::{debug, warn};
+
+use super::{FileError, FileState, Listing, Scanner};
+use crate::config::Pace;
+use crate::label::Tally;
+use crate::stored::monitor::Watch;
+use crate::stored::scan::{Newest, Scan};
+use crate::stored::settings::default_interval;
+use crate::stored::{Failure, Reason, TablePattern};
+
+/// Low enough to yield to the database, yet not starve on a busy host.
+const NICENESS: i32 = 10;
+
+/// The `[sstables]` section.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub directories: Vec<PathBuf>,
+    pub interval: Pace,
+    pub exclude: Vec<TablePattern>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            directories: Vec::new(),
+            interval: default_interval(),
+            exclude: Vec::new(),
+        }
+    }
+}
+
+pub struct Watcher(Scanner);
+
+impl Watcher {
+    /// Lowers the priority of the calling thread, which the scans then block.
+    pub fn new(settings: &Settings) -> Self {
+        if let Err(error) = rustix::process::nice(NICENESS) {
+            debug!(%error, "scanning SSTables at normal priority");
+        }
+        let Settings {
+            directories,
+            exclude,
+            ..
+        } = settings.clone();
+        Self(Scanner::new(directories, exclude))
+    }
+}
+
+impl Watch for Watcher {
+    async fn scan(&mut self) -> Scan {
+        let listing = self.0.scan(|| {});
+        for (path, error) in &listing.newly_bad {
+            if !matches!(error, FileError::Incomplete(_)) {
+                warn!(?path, %error, "cannot read an SSTable");
+            }
+        }
+        let files = listing.tally();
+        let good = [
+            FileState::Read,
+            FileState::NoTimestamps,
+            FileState::Excluded,
+        ];
+        Scan {
+            tables: (count(&files, &good) > 0).then(|| newest(listing)),
+            failure: listing
+                .failures
+                .first()
+                .cloned()
+                .or(bad_files(&files, &good)),
+            files: Some(files),
+            ..Scan::default()
+        }
+    }
+}
+
+fn newest(listing: &Listing) -> Vec<Newest> {
+    let tables = listing.directories().filter_map(|directory| {
+        let (timestamp, name) = directory.newest()?;
+        Some(Newest {
+            table: directory.table.clone(),
+            timestamp,
+            location: directory.path.join(name).display().to_string(),
+        })
+    });
+    tables.collect()
+}
+
+/// Files that are still being written are normal, unless there is nothing else.
+fn bad_files(files: &Tally<FileState>, good: &[FileState]) -> Option<Failure> {
+    let total: u64 = files.iter().map(|(_, count)| count).sum();
+    let unread = total - count(files, good);
+    let message = format_args!("{unread} of {total} SSTables could not be read");
+    let is_normal = unread == files.get(FileState::Incomplete) && unread < total;
+    (!is_normal).then(|| Failure::new(Reason::BadFiles, message))
+}
+
+fn count(files: &Tally<FileState>, states: &[FileState]) -> u64 {
+    states.iter().map(|&state| files.get(state)).sum()
+}
