@@ -1,0 +1,14 @@
+{{- if .Values.prometheusRule.enabled }}
+{{- $groups := list }}
+{{- range list "recording" "alerts" }}
+{{- $rules := printf "files/rules/%s.rules.yml" . | $.Files.Get | fromYaml }}
+{{- $groups = concat $groups (required "files/rules must link to config/prometheus; check out with symbolic links" $rules.groups) }}
+{{- end }}
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: {{ include "clockskew.name" . }}
+  {{- include "clockskew.metadata" (list . .Values.prometheusRule.labels) | nindent 2 }}
+spec:
+  groups: {{- toYaml $groups | nindent 4 }}
+{{- end }}
