@@ -16,11 +16,12 @@ pub struct Settings {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("[[{section}]] {name:?}: {problem}")]
+#[error("[[{section}]]: {problem}")]
 pub struct SettingsError {
-    section: &'static str,
-    name: String,
-    problem: &'static str,
+    pub section: &'static str,
+    /// Which of the sections of that name, counting from 0.
+    pub index: usize,
+    pub problem: &'static str,
 }
 
 impl Settings {
@@ -42,20 +43,21 @@ impl Settings {
 
     /// Checks the rules that span several keys.
     pub fn validate(&self) -> Result<(), SettingsError> {
-        let cassandra = self.cassandra.iter();
-        let postgres = self.postgres.iter();
-        let connections = cassandra
-            .map(|settings| ("cassandra", &settings.name, settings.validate()))
-            .chain(postgres.map(|settings| ("postgres", &settings.name, settings.validate())));
         let mut names = HashSet::new();
-        for (section, name, valid) in connections {
+        let mut check = |section, index, name, valid: Result<(), _>| {
             let unique = names.insert(name).then_some(());
-            let unique = unique.ok_or("another connection has this name");
-            valid.and(unique).map_err(|problem| SettingsError {
+            let valid = valid.and(unique.ok_or("another connection has this name"));
+            valid.map_err(|problem| SettingsError {
                 section,
-                name: name.as_str().to_owned(),
+                index,
                 problem,
-            })?;
+            })
+        };
+        for (index, settings) in self.cassandra.iter().enumerate() {
+            check("cassandra", index, &settings.name, settings.validate())?;
+        }
+        for (index, settings) in self.postgres.iter().enumerate() {
+            check("postgres", index, &settings.name, settings.validate())?;
         }
         Ok(())
     }
