@@ -4,8 +4,10 @@
 //! tests, benchmarks and fuzzers, and changes without notice.
 #![doc(hidden)]
 
+pub mod cli;
 pub mod clock;
 pub mod config;
+pub mod daemon;
 pub mod label;
 pub mod node;
 pub mod peers;
@@ -13,4 +15,5 @@ pub mod probe;
 pub mod skew;
 pub mod snapshot;
 pub mod stored;
+pub mod tier;
 pub mod web;

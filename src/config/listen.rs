@@ -94,7 +94,7 @@ impl PartialEq for Listen {
     }
 }
 
-pub(super) fn parse_address(text: &str) -> Result<SocketAddr, String> {
+pub fn parse_address(text: &str) -> Result<SocketAddr, String> {
     let text = text.trim().to_ascii_lowercase();
     let text = match text.split_once(':').unwrap_or((&text, "")) {
         ("", port) if !port.contains(':') => format!("[::]:{port}"),

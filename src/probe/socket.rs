@@ -11,6 +11,7 @@ use nix::sys::socket::{TimestampingFlag, setsockopt, sockopt};
 
 use super::Datagram;
 use crate::skew::{Nanos, WallTime};
+use crate::snapshot::Failure;
 
 /// Holds a looped-back frame with its link, tunnel, IP and UDP headers. Longer packets are cut to
 /// this length, which is still too long to be a probe.
@@ -20,6 +21,24 @@ type Control = [u64; 24];
 
 /// Lets a witness queue a whole fleet's bursts. The kernel caps it at `net.core.rmem_max`.
 const RESPONDER_BUFFER: usize = 2 << 20;
+
+/// The address to bind for a random port from which `peer` can be reached.
+pub fn any_address_like(peer: SocketAddr) -> SocketAddr {
+    match peer {
+        SocketAddr::V4(_) => (Ipv4Addr::UNSPECIFIED, 0).into(),
+        SocketAddr::V6(_) => (Ipv6Addr::UNSPECIFIED, 0).into(),
+    }
+}
+
+impl From<&io::Error> for Failure {
+    fn from(error: &io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::ConnectionRefused => Self::Refused,
+            io::ErrorKind::TimedOut => Self::Timeout,
+            _ => Self::Network,
+        }
+    }
+}
 
 #[derive(Debug)]
 pub struct Socket(UdpSocket);
@@ -40,11 +59,7 @@ impl Socket {
     /// A socket for one peer. Being connected, it has a random port of its own, takes no packets
     /// from elsewhere, and learns of refusals.
     pub fn connect(peer: SocketAddr) -> io::Result<Self> {
-        let any: IpAddr = match peer {
-            SocketAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
-            SocketAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
-        };
-        let socket = UdpSocket::bind((any, 0))?;
+        let socket = UdpSocket::bind(any_address_like(peer))?;
         socket.connect(peer)?;
         socket.set_nonblocking(true)?;
         Ok(Self::stamped(socket))
@@ -201,6 +216,12 @@ impl Inbox {
         self.filled == self.slots.len()
     }
 
+    /// The packets that have a kernel timestamp, each with it.
+    pub fn stamped(&self) -> impl Iterator<Item = (&[u8], WallTime)> {
+        self.iter()
+            .filter_map(|packet| Some((packet.bytes(), packet.stamp()?)))
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = Received<'_>> {
         let all = self.slots.iter().zip(&self.headers);
         all.take(self.filled)
@@ -214,8 +235,8 @@ pub struct Received<'a> {
     header: &'a libc::mmsghdr,
 }
 
-impl Received<'_> {
-    pub fn bytes(&self) -> &[u8] {
+impl<'a> Received<'a> {
+    pub fn bytes(&self) -> &'a [u8] {
         &self.slot.data[..DATA_LEN.min(self.header.msg_len as usize)]
     }
 

@@ -132,7 +132,9 @@ impl FromStr for Nanos {
     type Err = ParseDurationError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let duration: jiff::SignedDuration = text.trim().parse().or(Err(ParseDurationError))?;
+        let duration = (text.trim().parse::<jiff::Span>())
+            .and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()))
+            .or(Err(ParseDurationError))?;
         let nanos = duration.as_nanos().try_into();
         nanos.map(Self).or(Err(ParseDurationError))
     }
@@ -228,6 +230,7 @@ mod tests {
             ("500us", 500_000),
             ("500µs", 500_000),
             ("-200ms", -200_000_000),
+            ("365d", 31_536_000_000_000_000),
             ("+1m30s", 90_000_000_000),
         ] {
             assert_eq!(text.parse::<Nanos>().unwrap(), Nanos(nanos), "{text}");

@@ -1,0 +1,235 @@
+//! The thread that drives a [`Node`] with real sockets and the real clock.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::convert::Infallible;
+use std::io;
+use std::sync::{Arc, Mutex};
+
+use nix::errno::Errno;
+use nix::sys::epoll::{Epoll, EpollCreateFlags, EpollEvent, EpollFlags, EpollTimeout};
+use nix::sys::eventfd::{EfdFlags, EventFd};
+
+use super::{health, lock};
+use crate::clock::{self, Clock, StepAlarm, TICK};
+use crate::config::Settings;
+use crate::node::{Link, Node, Params, Poll, Transmit};
+use crate::peers::{Assignment, Standing, Target};
+use crate::probe::socket::{Inbox, Queue, Socket};
+use crate::probe::{NodeId, Stamp};
+use crate::skew::{Nanos, Uptime};
+use crate::snapshot::{Failure, NodeReport};
+use crate::tier;
+
+/// Epoll tokens that no link has.
+const WAKE: u64 = u64::MAX;
+const STEP: u64 = u64::MAX - 1;
+
+const CLOCKSOURCE_INTERVAL: Nanos = Nanos::from_secs(30);
+
+/// The other threads' handle on the node.
+pub struct Prober {
+    clock: Clock,
+    node: Mutex<Node>,
+    wake: EventFd,
+}
+
+impl Prober {
+    pub fn start(id: NodeId, settings: &Settings, clock: Clock) -> io::Result<Arc<Self>> {
+        let params = Params::new(id, clock.resolution(), settings);
+        let prober = Arc::new(Self {
+            clock,
+            node: Mutex::new(Node::new(params, clock.uptime(), &mut rand::rng())),
+            wake: EventFd::from_flags(EfdFlags::EFD_NONBLOCK | EfdFlags::EFD_CLOEXEC)?,
+        });
+        let (epoll, alarm) = (
+            Epoll::new(EpollCreateFlags::EPOLL_CLOEXEC)?,
+            StepAlarm::new()?,
+        );
+        epoll.add(&prober.wake, EpollEvent::new(EpollFlags::EPOLLIN, WAKE))?;
+        epoll.add(&alarm, EpollEvent::new(EpollFlags::EPOLLIN, STEP))?;
+        let mut host = Host::default();
+        host.refresh(&mut lock(&prober.node), clock.uptime());
+
+        let shared = prober.clone();
+        health::spawn("prober", move || {
+            let links = Links {
+                clock,
+                epoll,
+                sockets: HashMap::new(),
+                inbox: Inbox::new(4),
+            };
+            shared.drive(links, host, &alarm)
+        })?;
+        Ok(prober)
+    }
+
+    pub fn reconfigure(&self, settings: &Settings) {
+        self.update(|node, now| {
+            let params = Params::new(node.params().id, self.clock.resolution(), settings);
+            node.configure(params, now);
+        });
+    }
+
+    pub fn assign(&self, assignment: Assignment) {
+        self.update(|node, now| node.assign(assignment, now));
+    }
+
+    pub fn standings(&self) -> Vec<(Target, Standing)> {
+        lock(&self.node).standings(self.clock.uptime())
+    }
+
+    pub fn report(&self) -> NodeReport {
+        lock(&self.node).report(self.clock.now())
+    }
+
+    pub fn is_ready(&self) -> bool {
+        lock(&self.node).is_ready(self.clock.uptime())
+    }
+
+    fn update(&self, change: impl FnOnce(&mut Node, Uptime)) {
+        let mut node = lock(&self.node);
+        node.handle_clock(self.clock.reading());
+        change(&mut node, self.clock.uptime());
+        drop(node);
+        // Should this fail, the next tick does the same job.
+        let _ = self.wake.write(1);
+    }
+
+    fn drive(&self, mut links: Links, mut host: Host, alarm: &StepAlarm) -> io::Result<Infallible> {
+        let mut events = [EpollEvent::empty(); 64];
+        let mut ready = 0;
+        loop {
+            let mut node = lock(&self.node);
+            for event in &events[..ready] {
+                match event.data() {
+                    WAKE => drop(self.wake.read()),
+                    STEP => alarm.rearm(),
+                    link => links.receive(Link(link), event.events(), &mut node),
+                }
+            }
+            let reading = self.clock.reading();
+            node.handle_clock(reading);
+            node.handle_timeout(reading.now);
+            while let Some(transmit) = node.poll_transmit(self.clock.now()) {
+                links.send(&transmit, &mut node);
+            }
+            if host.refresh(&mut node, self.clock.uptime()) {
+                links.sockets.retain(|&link, _| node.uses(link));
+            }
+            let wait = (node.poll_timeout() - self.clock.uptime()).clamp(Nanos::ZERO, TICK);
+            drop(node);
+
+            let millis = wait.0.cast_unsigned().div_ceil(1_000_000) as u16;
+            ready = match links.epoll.wait(&mut events, EpollTimeout::from(millis)) {
+                Err(Errno::EINTR) => 0,
+                result => result?,
+            };
+        }
+    }
+}
+
+impl tier::Listener for Prober {
+    fn set_servers(&self, servers: &[Target]) {
+        lock(&self.node).set_servers(servers);
+    }
+
+    fn handle_poll(&self, server: &Target, poll: Poll) {
+        self.update(|node, now| node.handle_poll(server, poll, now));
+    }
+}
+
+/// The peers' sockets.
+struct Links {
+    clock: Clock,
+    epoll: Epoll,
+    sockets: HashMap<Link, Socket>,
+    inbox: Inbox,
+}
+
+impl Links {
+    fn send(&mut self, transmit: &Transmit, node: &mut Node) {
+        if let Err(error) = self
+            .socket(transmit)
+            .and_then(|socket| socket.send(&transmit.datagram))
+        {
+            node.handle_error(transmit.link, Failure::from(&error), self.clock.uptime());
+        }
+    }
+
+    fn socket(&mut self, transmit: &Transmit) -> io::Result<&mut Socket> {
+        Ok(match self.sockets.entry(transmit.link) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let socket = Socket::connect(transmit.to)?;
+                self.epoll.add(
+                    &socket,
+                    EpollEvent::new(EpollFlags::EPOLLIN, transmit.link.0),
+                )?;
+                entry.insert(socket)
+            }
+        })
+    }
+
+    /// Reads one batch, so that a flooded socket cannot starve the others.
+    fn receive(&mut self, link: Link, readiness: EpollFlags, node: &mut Node) {
+        let Some(socket) = self.sockets.get(&link) else {
+            return;
+        };
+        let (clock, inbox) = (self.clock, &mut self.inbox);
+
+        // The error flag means either a departure time or a refusal, which a plain read reports.
+        if readiness.contains(EpollFlags::EPOLLERR) && socket.receive(Queue::Sent, inbox).is_ok() {
+            for (frame, time) in inbox.stamped() {
+                node.handle_sent(link, frame, clock.shift(time));
+            }
+            if !inbox.is_empty() && !readiness.contains(EpollFlags::EPOLLIN) {
+                return;
+            }
+        }
+
+        let result = socket.receive(Queue::Ready, inbox);
+        let reading = clock.reading();
+        node.handle_clock(reading);
+        for reply in inbox.iter() {
+            let kernel = reply.stamp().map(|time| Stamp::Kernel(clock.shift(time)));
+            let arrived = kernel.unwrap_or(Stamp::Userspace(reading.now.wall));
+            node.handle_reply(link, reply.bytes(), arrived, reading.now.uptime);
+        }
+        if let Err(error) = result {
+            node.handle_error(link, Failure::from(&error), reading.now.uptime);
+        }
+    }
+}
+
+/// Paces the reading of the kernel's clock state.
+#[derive(Default)]
+struct Host {
+    next_read: Uptime,
+    next_clocksource: Uptime,
+    refused: bool,
+}
+
+impl Host {
+    /// Does its work about once a tick, and returns whether it did.
+    fn refresh(&mut self, node: &mut Node, now: Uptime) -> bool {
+        if now < self.next_read {
+            return false;
+        }
+        self.next_read = now + TICK / 2;
+        if !self.refused {
+            match clock::kernel_state() {
+                Ok(state) => node.handle_kernel(now, state),
+                Err(error) => {
+                    self.refused = true;
+                    tracing::warn!(%error, "adjtimex is refused, so the kernel's clock state is not exported");
+                }
+            }
+        }
+        if now >= self.next_clocksource {
+            self.next_clocksource = now + CLOCKSOURCE_INTERVAL;
+            node.handle_clocksource(clock::clocksource());
+        }
+        true
+    }
+}
