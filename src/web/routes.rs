@@ -3,17 +3,22 @@
 use std::sync::Arc;
 
 use axum::extract::State;
-use axum::http::{StatusCode, header};
-use axum::response::{IntoResponse, Response};
+use axum::http::{HeaderName, StatusCode, header};
+use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
+use serde::Serialize;
 
-use super::{Source, metrics};
+use super::{Source, metrics, page};
+use crate::snapshot::Snapshot;
 
 type Shared = State<Arc<dyn Source>>;
 
+const NEVER_STALE: [(HeaderName, &str); 1] = [(header::CACHE_CONTROL, "no-store")];
+
 pub fn router(source: Arc<dyn Source>) -> Router {
     Router::new()
+        .route("/", get(status_page))
         .route("/metrics", get(scrape))
         .route("/api/v1/status", get(status))
         .route("/-/healthy", get(healthy))
@@ -23,20 +28,63 @@ pub fn router(source: Arc<dyn Source>) -> Router {
 }
 
 async fn scrape(State(source): Shared) -> Response {
+    // A failed scrape raises an alert, where frozen gauges could pass for healthy ones.
+    if let Err(fault) = source.health() {
+        return unavailable(format!("Unhealthy: {fault}\n"));
+    }
     match metrics::render(&source.snapshot()) {
         Ok(text) => ([(header::CONTENT_TYPE, metrics::CONTENT_TYPE)], text).into_response(),
         Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, format!("{error}\n")).into_response(),
     }
 }
 
+async fn status_page(State(source): Shared) -> Response {
+    let hostname = nix::unistd::gethostname().unwrap_or_default();
+    let fault = source.health().err();
+    let page = page::render(
+        &source.snapshot(),
+        fault.as_deref(),
+        &hostname.to_string_lossy(),
+    );
+    let code = if fault.is_some() {
+        StatusCode::SERVICE_UNAVAILABLE
+    } else {
+        StatusCode::OK
+    };
+    let policy = [(
+        header::CONTENT_SECURITY_POLICY,
+        page.content_security_policy,
+    )];
+    (code, NEVER_STALE, policy, Html(page.body)).into_response()
+}
+
 async fn status(State(source): Shared) -> Response {
-    Json(source.snapshot()).into_response()
+    #[derive(Serialize)]
+    struct Status {
+        conclusion: String,
+        #[serde(flatten)]
+        snapshot: Snapshot,
+    }
+
+    if let Err(fault) = source.health() {
+        return unavailable(Json(serde_json::json!({ "error": fault })));
+    }
+    let snapshot = source.snapshot();
+    let conclusion = snapshot.node.conclusion();
+    (
+        NEVER_STALE,
+        Json(Status {
+            conclusion,
+            snapshot,
+        }),
+    )
+        .into_response()
 }
 
 async fn healthy(State(source): Shared) -> Response {
     match source.health() {
         Ok(()) => "Healthy.\n".into_response(),
-        Err(cause) => unavailable(format!("Unhealthy: {cause}\n")),
+        Err(fault) => unavailable(format!("Unhealthy: {fault}\n")),
     }
 }
 
@@ -44,7 +92,7 @@ async fn ready(State(source): Shared) -> Response {
     match source.health() {
         Ok(()) if source.ready() => "Ready.\n".into_response(),
         Ok(()) => unavailable("Not ready: some targets have not been tried yet.\n"),
-        Err(cause) => unavailable(format!("Not ready: {cause}\n")),
+        Err(fault) => unavailable(format!("Not ready: {fault}\n")),
     }
 }
 

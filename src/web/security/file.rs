@@ -25,6 +25,7 @@ pub struct Tls {
     pub client_ca: Option<String>,
     pub client_ca_file: Option<PathBuf>,
     pub client_auth_type: ClientAuth,
+    pub client_allowed_sans: Vec<String>,
     pub min_version: Option<Version>,
     pub max_version: Option<Version>,
     pub cipher_suites: Vec<String>,

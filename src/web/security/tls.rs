@@ -9,11 +9,14 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::WebPkiClientVerifier;
 use rustls::server::danger::ClientCertVerifier;
-use rustls::{RootCertStore, ServerConfig, SupportedCipherSuite, SupportedProtocolVersion};
+use rustls::{
+    RootCertStore, ServerConfig, ServerConnection, SupportedCipherSuite, SupportedProtocolVersion,
+};
 use tokio_rustls::TlsAcceptor;
 
 use super::file::{ClientAuth, Curve, Tls, Version};
-use std::fs::read_to_string as read_text;
+use super::{MAX_FILE_BYTES, names};
+use crate::config::read_text;
 
 /// The text of the certificates and the key, whether inline or from files.
 #[derive(Default, PartialEq)]
@@ -28,9 +31,13 @@ impl Pems {
     pub fn read(tls: &Tls, config_file: &Path) -> anyhow::Result<Self> {
         let read = |key, inline: &Option<String>, file: &Option<PathBuf>| match (inline, file) {
             (Some(_), Some(_)) => bail!("tls_server_config: set {key} or {key}_file, not both"),
-            (None, Some(file)) => read_text(config_file.with_file_name("").join(file))
-                .map(Some)
-                .with_context(|| format!("tls_server_config: {key}_file")),
+            (None, Some(file)) => {
+                let path = config_file.with_file_name("").join(file);
+                let place = || format!("tls_server_config: {key}_file: {}", path.display());
+                read_text(&path, MAX_FILE_BYTES)
+                    .map(Some)
+                    .with_context(place)
+            }
             (inline, None) => Ok(inline.clone()),
         };
         Ok(Self {
@@ -41,8 +48,22 @@ impl Pems {
     }
 }
 
+pub struct Acceptor {
+    pub handshake: TlsAcceptor,
+    allowed_names: Vec<String>,
+}
+
+impl Acceptor {
+    /// Whether `client_allowed_sans` lets in a client that has completed the handshake.
+    pub fn admits(&self, session: &ServerConnection) -> bool {
+        let certificate = session.peer_certificates().and_then(<[_]>::first);
+        self.allowed_names.is_empty()
+            || certificate.is_some_and(|it| names::holds_any(it, &self.allowed_names))
+    }
+}
+
 /// `None` if nothing asks for TLS.
-pub fn acceptor(tls: &Tls, pems: &Pems) -> anyhow::Result<Option<TlsAcceptor>> {
+pub fn acceptor(tls: &Tls, pems: &Pems) -> anyhow::Result<Option<Acceptor>> {
     if *tls == Tls::default() {
         return Ok(None);
     }
@@ -66,7 +87,10 @@ pub fn acceptor(tls: &Tls, pems: &Pems) -> anyhow::Result<Option<TlsAcceptor>> {
         })?;
     config.ignore_client_order = tls.prefer_server_cipher_suites.unwrap_or(true);
     config.alpn_protocols = vec![b"http/1.1".into(), b"http/1.0".into()];
-    Ok(Some(Arc::new(config).into()))
+    Ok(Some(Acceptor {
+        handshake: Arc::new(config).into(),
+        allowed_names: tls.client_allowed_sans.clone(),
+    }))
 }
 
 fn certificates(pem: &str) -> anyhow::Result<Vec<CertificateDer<'static>>> {
@@ -81,6 +105,11 @@ fn client_verifier(
     pems: &Pems,
     provider: Arc<CryptoProvider>,
 ) -> anyhow::Result<Arc<dyn ClientCertVerifier>> {
+    ensure!(
+        tls.client_allowed_sans.is_empty()
+            || tls.client_auth_type == ClientAuth::RequireAndVerifyClientCert,
+        "client_allowed_sans needs client_auth_type: RequireAndVerifyClientCert"
+    );
     let pem = match (tls.client_auth_type, &pems.client_ca) {
         (ClientAuth::NoClientCert, None) => return Ok(WebPkiClientVerifier::no_client_auth()),
         (ClientAuth::NoClientCert, Some(_)) => {

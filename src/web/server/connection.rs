@@ -2,6 +2,7 @@
 
 use std::pin::pin;
 
+use anyhow::bail;
 use axum::Router;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -10,16 +11,19 @@ use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::sync::watch;
 use tokio::time::timeout;
+use tokio_rustls::server::TlsStream;
 use tower_service::Service;
 
 use super::Limits;
 use super::deadline::Deadlines;
-use crate::web::Security;
+use crate::web::security::{Acceptor, Security};
 
 const TOO_SLOW: &[u8] = b"HTTP/1.1 408 Request Timeout\r\nconnection: close\r\n\r\n\
     The request took too long.\n";
 const NEEDS_TLS: &[u8] = b"HTTP/1.1 400 Bad Request\r\nconnection: close\r\n\r\n\
     This port speaks HTTPS. Use https:// in the address.\n";
+const WRONG_NAME: &[u8] = b"HTTP/1.1 403 Forbidden\r\nconnection: close\r\n\r\n\
+    No name in the client certificate is in client_allowed_sans.\n";
 
 pub async fn serve(
     stream: TcpStream,
@@ -35,7 +39,7 @@ pub async fn serve(
             return exchange(stream, &routes, &security, changes, limits).await;
         };
         // Boxed, so that plain connections do not carry the size of a TLS session.
-        let handshake = Box::pin(handshake(stream, tls));
+        let handshake = Box::pin(handshake(stream, tls, limits));
         let stream = timeout(limits.request, handshake).await??;
         exchange(stream, &routes, &security, changes, limits).await
     };
@@ -45,20 +49,35 @@ pub async fn serve(
 }
 
 async fn handshake(
-    mut stream: TcpStream,
-    tls: &tokio_rustls::TlsAcceptor,
-) -> anyhow::Result<Box<tokio_rustls::server::TlsStream<TcpStream>>> {
+    stream: TcpStream,
+    tls: &Acceptor,
+    limits: Limits,
+) -> anyhow::Result<Box<TlsStream<TcpStream>>> {
     // An HTTP method begins with a capital letter, and a TLS record never does.
     let mut first = [0];
     stream.peek(&mut first).await?;
     if first[0].is_ascii_uppercase() {
-        stream.write_all(NEEDS_TLS).await?;
-        stream.shutdown().await?;
-        // Closing with the request unread would reset the connection and lose the answer.
-        tokio::io::copy(&mut stream, &mut tokio::io::sink()).await?;
-        anyhow::bail!("the client spoke plain HTTP");
+        turn_away(stream, NEEDS_TLS, limits).await;
+        bail!("the client spoke plain HTTP");
     }
-    Ok(Box::new(tls.accept(stream).await?))
+    let stream = Box::new(tls.handshake.accept(stream).await?);
+    if !tls.admits(stream.get_ref().1) {
+        turn_away(stream, WRONG_NAME, limits).await;
+        bail!("the client certificate holds no allowed name");
+    }
+    Ok(stream)
+}
+
+/// Gives a last answer to a client that may still be sending.
+async fn turn_away(mut stream: impl AsyncRead + AsyncWrite + Unpin, answer: &[u8], limits: Limits) {
+    let farewell = async {
+        stream.write_all(answer).await?;
+        stream.shutdown().await?;
+        // Closing with bytes unread would reset the connection and could lose the answer.
+        tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
+    };
+    // The connection ends either way, and the caller reports why.
+    let _ = timeout(limits.hurried().response, farewell).await;
 }
 
 async fn exchange(
@@ -96,13 +115,13 @@ async fn exchange(
             }
         }
     };
-    if stream.request_is_overdue() {
-        let mut stream = stream.into_inner();
-        let farewell = async {
-            stream.write_all(TOO_SLOW).await?;
-            stream.shutdown().await
-        };
-        timeout(limits.hurried().response, farewell).await??;
+    match &outcome {
+        // Hyper has answered this one itself.
+        Err(error) if error.is_parse() => turn_away(stream.into_inner(), b"", limits).await,
+        Err(_) if stream.request_is_overdue() => {
+            turn_away(stream.into_inner(), TOO_SLOW, limits).await
+        }
+        _ => {}
     }
     Ok(outcome?)
 }

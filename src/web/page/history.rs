@@ -1,0 +1,190 @@
+//! The last few minutes, as two charts.
+
+use super::html::{Html, html};
+use super::scale::{Scale, Share, signed};
+use super::section;
+use crate::skew::{Interval, Nanos};
+use crate::snapshot::{HistoryPoint, NodeReport};
+
+const MINUTE: Nanos = Nanos::from_secs(60);
+/// A point never stands for longer than this. If the next comes later, the process did not run.
+const LONGEST_SLICE: Nanos = Nanos::from_secs(5);
+
+/// A value and its bounds, which need not be even about it.
+type Reading = (Nanos, Interval);
+
+struct Chart {
+    title: &'static str,
+    signed: bool,
+    read: fn(&HistoryPoint) -> Option<Reading>,
+}
+
+const CHARTS: [Chart; 2] = [
+    Chart {
+        title: "Spread, fastest to slowest",
+        signed: false,
+        read: |point| {
+            point
+                .spread
+                .map(|it| (it.estimate, Interval::between(it.lower, it.upper)))
+        },
+    },
+    Chart {
+        title: "This clock minus the median",
+        signed: true,
+        read: |point| point.node_offset.map(|it| (it.estimate(), it)),
+    },
+];
+
+/// A reading and the time it stands for, in shares of the chart's width.
+struct Slice {
+    from: f64,
+    to: f64,
+    reading: Reading,
+}
+
+pub fn render(node: &NodeReport) -> Html {
+    if node.history.iter().all(|point| point.spread.is_none()) {
+        let empty =
+            html!("<p class=\"empty\">No peer has been measured in the last few minutes.</p>");
+        return section("history", "History", "", empty);
+    }
+    let charts = CHARTS
+        .iter()
+        .map(|chart| chart.render(&node.history, node.budget));
+    let charts = html!(
+        "<div class=\"pair\">{charts}</div>",
+        charts = Html::from_iter(charts)
+    );
+    let caption = "The worst of each moment. A gap is time without a measurement.";
+    section("history", "History", caption, charts)
+}
+
+impl Chart {
+    fn render(&self, history: &[HistoryPoint], budget: Nanos) -> Html {
+        let oldest = history.first().map_or(Nanos::ZERO, |point| point.age) - LONGEST_SLICE;
+        let minutes = (oldest.as_secs_f64() / MINUTE.as_secs_f64())
+            .ceil()
+            .max(1.0) as i64;
+        let slices = self.slices(history, MINUTE * minutes);
+        let scale = Scale::covering(budget, slices.iter().map(|slice| slice.reading.1.at_most()));
+        let worst = slices
+            .iter()
+            .map(|slice| slice.reading.0)
+            .max_by_key(|value| value.abs());
+
+        let ticks = scale
+            .ticks()
+            .into_iter()
+            .filter(|&(_, position)| self.signed || position >= 0.0);
+        let ticks = ticks.map(|(value, position)| {
+            html!(
+                r#"<line class="{kind}" x2="100%" y1="{y}" y2="{y}"/><text class="y" x="-8" y="{y}">{label}</text>"#,
+                kind = if value.abs() == budget { "limit" } else { "grid" },
+                y = Share(self.down(position)),
+                label = self.label(value)
+            )
+        });
+        let (line, bounds) = paths(&slices, |value| self.down(scale.position(value)));
+        html!(
+            r#"<figure><figcaption>{title} <small>worst {worst}</small></figcaption>
+<div class="chart"><svg role="img" aria-label="{title}, over the last {minutes} min">
+<rect class="budget" y="{band_top}" width="100%" height="50%"/>{ticks}
+<svg viewBox="0 0 1 1" preserveAspectRatio="none"><path class="bounds" d="{bounds}"/><path class="line" d="{line}"/></svg>
+<text y="100%" dy="18">{minutes} min ago</text><text class="now" x="100%" y="100%" dy="18">now</text>
+</svg></div></figure>"#,
+            title = self.title,
+            worst = worst.map_or_else(|| "unknown".to_owned(), |value| self.label(value)),
+            band_top = Share(self.down(scale.position(budget))),
+            ticks = Html::from_iter(ticks),
+            minutes,
+            bounds,
+            line,
+        )
+    }
+
+    fn slices(&self, history: &[HistoryPoint], window: Nanos) -> Vec<Slice> {
+        let x = |age: Nanos| 1.0 - age.min(window).as_secs_f64() / window.as_secs_f64();
+        let ends = history
+            .iter()
+            .skip(1)
+            .map(|next| next.age)
+            .chain([Nanos::ZERO]);
+        let slices = history.iter().zip(ends).filter_map(|(point, end)| {
+            Some(Slice {
+                from: x(point.age),
+                to: x(end.max(point.age - LONGEST_SLICE)),
+                reading: (self.read)(point)?,
+            })
+        });
+        slices.collect()
+    }
+
+    /// The share of the chart's height that lies above a position on the scale.
+    fn down(&self, position: f64) -> f64 {
+        (1.0 - position) / if self.signed { 2.0 } else { 1.0 }
+    }
+
+    fn label(&self, value: Nanos) -> String {
+        if self.signed || value == Nanos::ZERO {
+            signed(value)
+        } else {
+            value.to_string()
+        }
+    }
+}
+
+/// SVG path data for the estimate and for the area between the bounds. Both break at gaps.
+fn paths(slices: &[Slice], y: impl Fn(Nanos) -> f64) -> (String, String) {
+    let (mut line, mut area) = (String::new(), String::new());
+    let mut pen = None;
+    for &Slice {
+        from,
+        to,
+        reading: (estimate, bounds),
+    } in slices
+    {
+        let (middle, top, bottom) = (y(estimate), y(bounds.high()), y(bounds.low()));
+        let start = if pen.replace(to) == Some(from) {
+            'L'
+        } else {
+            'M'
+        };
+        line += &format!("{start}{from:.3} {middle:.3}H{to:.3}");
+        area += &format!("M{from:.3} {top:.3}H{to:.3}V{bottom:.3}H{from:.3}Z");
+    }
+    (line, area)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The line through points of these ages in seconds, on a chart 20 seconds wide.
+    fn line(points: &[(i64, Option<Interval>)]) -> String {
+        let point = |&(age, node_offset)| HistoryPoint {
+            age: Nanos::from_secs(age),
+            spread: None,
+            node_offset,
+        };
+        let history: Vec<_> = points.iter().map(point).collect();
+        paths(&CHARTS[1].slices(&history, Nanos::from_secs(20)), |_| 0.5).0
+    }
+
+    const MEASURED: Option<Interval> = Some(Interval::ZERO);
+
+    #[test]
+    fn time_without_a_measurement_is_a_gap_and_not_a_zero() {
+        let line = line(&[(8, MEASURED), (6, MEASURED), (4, None), (2, MEASURED)]);
+        assert_eq!(
+            line,
+            "M0.600 0.500H0.700L0.700 0.500H0.800M0.900 0.500H1.000"
+        );
+    }
+
+    #[test]
+    fn a_stall_is_a_gap() {
+        let line = line(&[(20, MEASURED), (2, MEASURED)]);
+        assert_eq!(line, "M0.000 0.500H0.250M0.900 0.500H1.000");
+    }
+}

@@ -1,0 +1,110 @@
+//! The verdict, and the few figures behind it.
+
+use super::html::{Html, html};
+use super::scale::signed;
+use super::tone::Tone;
+use crate::snapshot::{NodeReport, PeerState};
+
+pub struct Headline {
+    tone: Tone,
+    /// Of the form "Verdict: reason."
+    pub sentence: String,
+}
+
+impl Headline {
+    pub fn new(node: &NodeReport, fault: Option<&str>) -> Self {
+        match fault {
+            Some(fault) => Self {
+                tone: Tone::Down,
+                sentence: format!("Not measuring: {fault}. Restart the exporter."),
+            },
+            None => Self {
+                tone: node.verdict.into(),
+                sentence: node.conclusion(),
+            },
+        }
+    }
+
+    pub fn title(&self) -> &str {
+        self.parts().0
+    }
+
+    fn parts(&self) -> (&str, &str) {
+        self.sentence
+            .split_once(": ")
+            .unwrap_or((&self.sentence, ""))
+    }
+}
+
+pub fn render(headline: &Headline, node: Option<&NodeReport>) -> Html {
+    let (title, reason) = headline.parts();
+    html!(
+        r#"<section id="summary"><div id="verdict" class="{tone}">{icon}
+<h1><strong>{title}<span class="unseen">:</span></strong> <span class="reason">{reason}</span></h1>
+</div>{figures}</section>"#,
+        tone = headline.tone,
+        icon = headline.tone.icon(),
+        title,
+        reason,
+        figures = node.map(figures).unwrap_or_default(),
+    )
+}
+
+fn figures(node: &NodeReport) -> Html {
+    let unmeasured = || ("–".to_owned(), "needs a measured peer".to_owned());
+    let spread = node.cluster.spread.map_or_else(unmeasured, |spread| {
+        let error = (spread.upper - spread.estimate).max(spread.estimate - spread.lower);
+        (
+            spread.estimate.to_string(),
+            format!("± {error}, fastest to slowest"),
+        )
+    });
+    let offset = node.cluster.node_offset.map_or_else(unmeasured, |offset| {
+        (
+            signed(offset.estimate()),
+            format!("± {} from the median", offset.error()),
+        )
+    });
+    let budget = (
+        node.budget.to_string(),
+        "the most clocks may differ".to_owned(),
+    );
+    let figures = [
+        ("Spread", spread),
+        ("Budget", budget),
+        ("This clock", offset),
+        ("Peers answering", peers(node)),
+    ];
+    let figures = figures.into_iter().map(|(name, (value, note))| {
+        html!(
+            "<div><dt>{name}</dt><dd><b>{value}</b> <small>{note}</small></dd></div>\n",
+            name,
+            value,
+            note
+        )
+    });
+    html!("<dl>{figures}</dl>", figures = Html::from_iter(figures))
+}
+
+fn peers(node: &NodeReport) -> (String, String) {
+    let count = |state| node.peers.iter().filter(|peer| peer.state == state).count();
+    let probed = node.peers.len();
+    let states = [
+        PeerState::Over,
+        PeerState::Down,
+        PeerState::Unknown,
+        PeerState::Within,
+    ];
+    let states: Vec<_> = states
+        .into_iter()
+        .filter(|&state| count(state) > 0)
+        .map(|state| format!("{} {state}", count(state)))
+        .collect();
+    match probed {
+        0 => ("0".to_owned(), "none to probe".to_owned()),
+        _ => (
+            format!("{} of {probed}", probed - count(PeerState::Down)),
+            states.join(", "),
+        ),
+    }
+}

@@ -1,0 +1,56 @@
+//! How a state looks. Each has its own shape and word, so none depends on colour.
+
+use super::html::{Html, html};
+use crate::label::labels;
+use crate::skew::Verdict;
+use crate::snapshot::PeerState;
+
+labels! {
+    /// Worst first. The label names a class in the style sheet and an icon in the page.
+    pub enum Tone {
+        Over = "over",
+        Down = "down",
+        Unknown = "unknown",
+        Within = "within",
+        Neutral = "neutral",
+    }
+}
+
+impl Tone {
+    pub fn icon(self) -> Html {
+        html!(
+            r##"<svg class="icon" aria-hidden="true"><use href="#{tone}"/></svg>"##,
+            tone = self
+        )
+    }
+
+    pub fn badge(self, word: &str) -> Html {
+        html!(
+            r#"<span class="badge {tone}">{icon}{word}</span>"#,
+            tone = self,
+            icon = self.icon(),
+            word
+        )
+    }
+}
+
+impl From<Verdict> for Tone {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Within => Self::Within,
+            Verdict::Over => Self::Over,
+            Verdict::Unknown => Self::Unknown,
+        }
+    }
+}
+
+impl From<PeerState> for Tone {
+    fn from(state: PeerState) -> Self {
+        match state {
+            PeerState::Within => Self::Within,
+            PeerState::Over => Self::Over,
+            PeerState::Unknown => Self::Unknown,
+            PeerState::Down => Self::Down,
+        }
+    }
+}
