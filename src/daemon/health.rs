@@ -40,3 +40,20 @@ fn record(cause: String) {
     FIRST_DEATH.get_or_init(|| cause.clone());
     tracing::error!(cause, "no longer healthy");
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The record belongs to the process, so one test covers its whole life.
+    #[test]
+    fn the_first_thread_to_die_fails_the_check_for_good() {
+        assert_eq!(check(), Ok(()));
+        spawn("prober", || Err(io::Error::other("no memory"))).unwrap();
+        while check().is_ok() {
+            thread::yield_now();
+        }
+        record("a later death".into());
+        assert_eq!(check(), Err("the prober stopped: no memory".into()));
+    }
+}

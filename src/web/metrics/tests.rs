@@ -1,0 +1,230 @@
+//! A golden scrape. Names and labels are a promise, so `golden.prom` may only gain lines.
+
+use std::{env, fs};
+
+use super::render;
+use crate::label::Tally;
+use crate::peers::{self, Mechanism, Target};
+use crate::probe::NodeId;
+use crate::skew::testing::*;
+use crate::skew::{Nanos, Rate, Verdict, WallTime};
+use crate::snapshot::*;
+use crate::stored::sstable::FileState;
+use crate::stored::{self, Finding, NodeClock, Source, Timestamp};
+
+const NOW: WallTime = WallTime(Nanos::from_secs(1_800_000_000));
+const SPREAD: Spread = Spread {
+    estimate: Nanos::from_millis(200),
+    lower: Nanos::from_millis(199),
+    upper: Nanos::from_millis(201),
+};
+
+fn in_repository(path: &str) -> String {
+    format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
+}
+
+/// Without the process metrics, which differ from run to run.
+fn scrape() -> String {
+    let text = render(&everything()).unwrap();
+    let (ours, _) = text.split_once("# HELP process_").unwrap();
+    ours.to_owned()
+}
+
+#[test]
+fn the_scrape_matches_the_golden_one() {
+    let path = in_repository("src/web/metrics/golden.prom");
+    if env::var_os("UPDATE_GOLDEN").is_some() {
+        fs::write(&path, scrape()).unwrap();
+    }
+    let golden = fs::read_to_string(path).unwrap();
+    let hint = "rerun with UPDATE_GOLDEN=1 and read the diff";
+    assert!(scrape() == golden, "the scrape changed: {hint}");
+}
+
+#[test]
+fn the_docs_and_the_scrape_name_the_same_metrics() {
+    let names = |text: &str| -> std::collections::BTreeSet<String> {
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let ours = words.filter(|word| word.starts_with("clockskew_"));
+        ours.map(String::from).collect()
+    };
+    let docs = ["docs/metrics.md", "docs/stored-data.md"]
+        .map(|page| fs::read_to_string(in_repository(page)).unwrap());
+    let (documented, exported) = (names(&docs.concat()), names(&scrape()));
+    let odd: Vec<_> = documented.symmetric_difference(&exported).collect();
+    assert!(odd.is_empty(), "on one side only: {odd:?}");
+}
+
+/// A snapshot in which every metric has a value.
+fn everything() -> Snapshot {
+    Snapshot {
+        version: "1.2.3",
+        simulated_offset: Nanos::ZERO,
+        node: NodeReport {
+            id: NodeId(1),
+            time: NOW,
+            budget: BUDGET,
+            verdict: Verdict::Over,
+            cluster: cluster(),
+            peer_targets: 3,
+            peers: peers(),
+            probe_failures: [Failure::Timeout].into_iter().collect(),
+            ignored_replies: [Ignored::Late].into_iter().collect(),
+            tier: tier(),
+            clock: clock(),
+            history: Vec::new(),
+            events: Vec::new(),
+        },
+        responder: ResponderReport::default(),
+        discovery: vec![peers::SourceReport {
+            mechanism: Mechanism::File,
+            source: "a \"quoted\" \\ and\nbroken name.json".into(),
+            up: true,
+            targets: 2,
+            failures: 1,
+        }],
+        stored: stored(),
+        last_reload_successful: true,
+    }
+}
+
+fn target(text: &str) -> Target {
+    Target::parse(text, 10123).unwrap()
+}
+
+fn measured(millis: f64) -> Option<Measurement> {
+    Some(Measurement::of(&sample(0.0, millis, 0.25), at(0.5)))
+}
+
+fn one_jump(millis: f64) -> Jumps {
+    let mut jumps = Jumps::default();
+    jumps.count(ms(millis));
+    jumps
+}
+
+fn cluster() -> ClusterReport {
+    let mut verdict_time = Tally::default();
+    verdict_time.add(Verdict::Over, Nanos::from_secs(30));
+    ClusterReport {
+        spread: Some(SPREAD),
+        spread_peak: Some(ms(300.0)),
+        verdict_time,
+        node_offset: Some(near(100.0, 0.125)),
+        node_outlier: false,
+        node_drift: Some(Rate(0.00005)),
+        node_time_to_budget: Some(Nanos::from_secs(90)),
+        node_jumps: one_jump(-100.0),
+        trusted_time: TrustedTime::LOCAL,
+    }
+}
+
+fn peers() -> Vec<PeerReport> {
+    let down = PeerReport {
+        peer: target("2001:db8::2"),
+        state: PeerState::Down,
+        kind: None,
+        id: None,
+        measurement: None,
+        timestamping: None,
+        failure: Some(Failure::Timeout),
+        outlier: None,
+        drift: None,
+        time_to_budget: None,
+        jumps: Jumps::default(),
+        probes: 1,
+        probe_failures: 1,
+    };
+    let slow = PeerReport {
+        peer: target("db-1"),
+        state: PeerState::Over,
+        kind: Some(PeerKind::Exporter),
+        id: Some(NodeId(2)),
+        measurement: measured(-200.0),
+        timestamping: Some(Stamping::Interleaved),
+        failure: None,
+        outlier: Some(true),
+        drift: Some(Rate(-0.00005)),
+        time_to_budget: Some(Nanos::ZERO),
+        jumps: one_jump(-199.0),
+        probes: 120,
+        probe_failures: 0,
+    };
+    vec![down, slow]
+}
+
+fn tier() -> TierReport {
+    TierReport {
+        servers: vec![ServerReport {
+            server: target("ntp-1:123"),
+            state: ServerState::Usable,
+            measurement: measured(1.0),
+            verdict: Some(Verdict::Within),
+            stratum: Some(2),
+            leap: Some(Leap::Insert),
+            failure: None,
+            requests: 3,
+            failures: [Failure::Rate].into_iter().collect(),
+        }],
+        spread: Some(SPREAD),
+        cluster_offset: Some(near(-101.0, 0.5)),
+    }
+}
+
+fn clock() -> ClockReport {
+    ClockReport {
+        steps: [Direction::Backward].into_iter().collect(),
+        last_step: Some(ms(-5000.0)),
+        last_step_time: Some(NOW),
+        step_back: ms(4000.0),
+        suspends: 2,
+        stalls: 3,
+        kernel: Some(KernelState {
+            synchronised: true,
+            max_error: ms(1.5),
+            frequency: Rate(0.000012),
+            leap: Leap::Delete,
+            tai_offset: Nanos::from_secs(37),
+        }),
+        clocksource: Some("tsc".into()),
+        time_daemon: Some(TimeDaemon {
+            up: Some(true),
+            silence: Nanos::from_secs(12),
+        }),
+    }
+}
+
+fn stored() -> stored::Report {
+    let starting = |source, name| stored::SourceReport::starting(source, name, ms(30_000.0));
+    let timestamp = Timestamp(1_800_003_600_000_000);
+    let lead = timestamp.lead_over(NOW);
+    let files = stored::SourceReport {
+        up: true,
+        failure: None,
+        scan_age: Some(ms(2000.0)),
+        scan_duration: Some(ms(40.0)),
+        max_lead: Some(lead),
+        future_tables: Some(1),
+        findings: vec![Finding {
+            keyspace: "shop".into(),
+            table: "carts".into(),
+            location: "nb-1-big-Statistics.db".into(),
+            timestamp,
+            lead,
+            likely_cause: None,
+        }],
+        files: Some(Tally::<FileState>::default()),
+        ..starting(Source::Sstable, "")
+    };
+    let database = stored::SourceReport {
+        nodes: vec![NodeClock {
+            node: "db-1:9042".into(),
+            offset: Some(near(3.0, 1.0)),
+            generator_lead: Some(ms(900.0)),
+        }],
+        oldest_write_transaction: Some(Nanos::from_secs(75)),
+        ..starting(Source::Cql, "main")
+    };
+    stored::Report {
+        sources: vec![files, database],
+    }
+}
