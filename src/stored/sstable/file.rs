@@ -1,10 +1,13 @@
 //! Reading one `Statistics.db` from a directory that a database is changing.
 
-use std::fs::{Metadata, OpenOptions};
+use std::fs::{self, Metadata};
 use std::io::{self, Read};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-use std::path::Path;
+use std::os::unix::fs::MetadataExt;
 use std::time::Duration;
+
+use nix::dir::Dir;
+use nix::fcntl::{AtFlags, OFlag, openat};
+use nix::sys::stat::{Mode, fstatat};
 
 use super::statistics::{self, Format, ParseError, SUFFIX, Timestamps};
 use crate::label::labels;
@@ -25,6 +28,13 @@ labels! {
         Oversized = "oversized",
         Unreadable = "unreadable",
         UnknownVersion = "unknown_version",
+    }
+}
+
+impl FileState {
+    /// Whether the file leaves no doubt.
+    pub fn is_settled(self) -> bool {
+        matches!(self, Self::Read | Self::NoTimestamps | Self::Excluded)
     }
 }
 
@@ -64,7 +74,7 @@ impl From<io::Error> for FileError {
 
 /// Changes whenever a file is replaced or written to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Revision {
+struct Revision {
     inode: u64,
     size: u64,
     modified: (i64, i64),
@@ -84,12 +94,12 @@ impl From<&Metadata> for Revision {
 pub struct File {
     pub contents: Result<Option<Timestamps>, FileError>,
     /// What was read. Absent if another attempt might give another result.
-    pub(super) revision: Option<Revision>,
+    revision: Option<Revision>,
 }
 
 impl File {
     /// `None` if compaction has removed it since it was listed.
-    pub(super) fn read(directory: &Path, name: &str, buffer: &mut Vec<u8>) -> Option<Self> {
+    pub(super) fn read(directory: &Dir, name: &str, buffer: &mut Vec<u8>) -> Option<Self> {
         match Self::try_read(directory, name, buffer) {
             Ok(file) => Some(file),
             Err(FileError::Unreadable(io::ErrorKind::NotFound)) => None,
@@ -100,13 +110,12 @@ impl File {
         }
     }
 
-    fn try_read(directory: &Path, name: &str, buffer: &mut Vec<u8>) -> Result<Self, FileError> {
+    fn try_read(directory: &Dir, name: &str, buffer: &mut Vec<u8>) -> Result<Self, FileError> {
         let format = Format::of(name).ok_or(FileError::UnknownVersion)?;
         // Opening a named pipe would otherwise wait for ever.
-        let file = OpenOptions::new()
-            .read(true)
-            .custom_flags(libc::O_NONBLOCK)
-            .open(directory.join(name))?;
+        let flags = OFlag::O_RDONLY | OFlag::O_NONBLOCK | OFlag::O_CLOEXEC;
+        let file = openat(directory, name, flags, Mode::empty()).map_err(io::Error::from)?;
+        let file = fs::File::from(file);
         let metadata = file.metadata()?;
         if !metadata.is_file() {
             return Err(FileError::Special);
@@ -127,6 +136,17 @@ impl File {
         }
     }
 
+    pub(super) fn is_unchanged(&self, directory: &Dir, name: &str) -> bool {
+        fstatat(directory, name, AtFlags::empty()).is_ok_and(|now| {
+            let now = Revision {
+                inode: now.st_ino,
+                size: now.st_size.cast_unsigned(),
+                modified: (now.st_mtime, now.st_mtime_nsec),
+            };
+            self.revision == Some(now)
+        })
+    }
+
     pub fn state(&self) -> FileState {
         match self.contents {
             Ok(Some(_)) => FileState::Read,
@@ -137,10 +157,11 @@ impl File {
 }
 
 /// Both databases write components under their final names, and the table of contents last.
-fn is_being_written(directory: &Path, name: &str, metadata: &Metadata) -> bool {
+fn is_being_written(directory: &Dir, name: &str, metadata: &Metadata) -> bool {
     let is_recent = metadata.modified().is_ok_and(|modified| {
         let distance = modified.elapsed().unwrap_or_else(|ahead| ahead.duration());
         distance < WRITE_TIME
     });
-    is_recent && !directory.join(name.replace(SUFFIX, "-TOC.txt")).exists()
+    let contents = name.replace(SUFFIX, "-TOC.txt");
+    is_recent && fstatat(directory, contents.as_str(), AtFlags::empty()).is_err()
 }

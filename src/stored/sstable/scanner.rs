@@ -1,12 +1,16 @@
 //! Walks data directories, and remembers what it read.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, DirEntry};
-use std::io;
-use std::os::unix::fs::MetadataExt;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{self, Component, Path, PathBuf};
+use std::{fs, io};
 
-use super::file::{File, FileError, FileState, Revision};
+use nix::dir::Dir;
+use nix::fcntl::OFlag;
+use nix::sys::stat::{Mode, fstat};
+
+use super::file::{File, FileError, FileState};
 use super::layout::{self, Role};
 use super::statistics::SUFFIX;
 use crate::label::Tally;
@@ -37,6 +41,21 @@ impl Listing {
         let mut tally: Tally<_> = files.map(File::state).collect();
         tally.add(FileState::Excluded, self.excluded);
         tally
+    }
+
+    /// The first reason why a scan that finds nothing is not proof of clean data.
+    pub fn failure(&self) -> Option<Failure> {
+        let files = self.tally();
+        let total: u64 = files.iter().map(|(_, count)| count).sum();
+        let unread = files.iter().filter(|(state, _)| !state.is_settled());
+        let unread: u64 = unread.map(|(_, count)| count).sum();
+        // Files that are still being written are normal, unless there is nothing else.
+        let is_normal = unread == files.get(FileState::Incomplete) && unread < total;
+        let bad_files = (!is_normal).then(|| {
+            let message = format_args!("{unread} of {total} SSTables could not be read");
+            Failure::new(Reason::BadFiles, message)
+        });
+        self.failures.first().cloned().or(bad_files)
     }
 }
 
@@ -112,31 +131,31 @@ impl<P: FnMut()> Walk<'_, P> {
 
     /// False if the directory and those below it are known to hold no SSTables.
     fn visit(&mut self, path: &Path, role: Role) -> io::Result<bool> {
-        let metadata = fs::metadata(path)?;
-        let id = (metadata.dev(), metadata.ino());
-        let entries = fs::read_dir(path)?;
+        // Files are reached through the open directory, which spares a path lookup for each.
+        let flags = OFlag::O_RDONLY | OFlag::O_DIRECTORY | OFlag::O_CLOEXEC;
+        let mut directory = Dir::open(path, flags, Mode::empty())?;
+        let id = fstat(&directory).map(|it| (it.st_dev, it.st_ino))?;
         if !self.visited.insert(id) {
             return Ok(true);
         }
         let mut sstables = Vec::new();
         let mut children = Vec::new();
-        for entry in entries {
+        for entry in directory.iter() {
             let entry = entry?;
-            let name = entry.file_name();
-            let text = name.to_string_lossy();
-            if text.ends_with(SUFFIX) {
+            let name = entry.file_name().to_bytes();
+            if name.ends_with(SUFFIX.as_bytes()) {
                 // Copies made on a Mac gain a hidden twin of every file.
-                if role.holds_sstables() && !text.starts_with('.') {
-                    sstables.push((text.into(), entry));
+                if role.holds_sstables() && !name.starts_with(b".") {
+                    sstables.push(String::from_utf8_lossy(name).into());
                 }
-            } else if let Some(role) = role.of_child(&text) {
-                children.push((entry.path(), role));
+            } else if let Some(role) = role.of_child(&String::from_utf8_lossy(name)) {
+                children.push((path.join(OsStr::from_bytes(name)), role));
             }
         }
 
         let mut found = !sstables.is_empty();
         if found {
-            self.table(id, path, sstables)?;
+            self.table(id, path, &directory, sstables)?;
         }
         for (child, role) in children {
             found |= self.visit(&child, role).unwrap_or_else(|error| {
@@ -155,22 +174,30 @@ impl<P: FnMut()> Walk<'_, P> {
         &mut self,
         id: DirectoryId,
         path: &Path,
-        entries: Vec<(Box<str>, DirEntry)>,
+        directory: &Dir,
+        names: Vec<Box<str>>,
     ) -> io::Result<()> {
         let table = layout::table_of(&spelled_out(path)?);
         if self.exclude.iter().any(|pattern| pattern.matches(&table)) {
-            self.listing.excluded += entries.len() as u64;
+            self.listing.excluded += names.len() as u64;
             return Ok(());
         }
         let known = self.previous.remove(&id).map(|it| it.files);
         let known = known.unwrap_or_default();
-        let mut files = HashMap::with_capacity(entries.len());
-        for (name, entry) in entries {
-            let file = match known.get(&name) {
-                Some(file) if is_unchanged(file, &entry) => Some(*file),
-                before => self.read(path, &name, before),
-            };
-            files.extend(file.map(|file| (name, file)));
+        let mut files = HashMap::with_capacity(names.len());
+        for name in names {
+            let before = known.get(&name);
+            if let Some(file) = before.filter(|file| file.is_unchanged(directory, &name)) {
+                files.insert(name, *file);
+            } else if let Some(file) = File::read(directory, &name, &mut self.buffer) {
+                (self.progress)();
+                if let Err(error) = file.contents
+                    && before.map(File::state) != Some(file.state())
+                {
+                    self.listing.newly_bad.push((path.join(&*name), error));
+                }
+                files.insert(name, file);
+            }
         }
         let path = path.to_owned();
         let directory = TableDirectory { path, table, files };
@@ -178,29 +205,10 @@ impl<P: FnMut()> Walk<'_, P> {
         Ok(())
     }
 
-    fn read(&mut self, directory: &Path, name: &str, before: Option<&File>) -> Option<File> {
-        (self.progress)();
-        let file = File::read(directory, name, &mut self.buffer)?;
-        if let Err(error) = file.contents
-            && before.map(File::state) != Some(file.state())
-        {
-            self.listing.newly_bad.push((directory.join(name), error));
-        }
-        Some(file)
-    }
-
     fn cannot_list(&mut self, path: &Path, error: &io::Error) {
         let failure = Failure::new(Reason::Directory, error).about(path.display());
         self.listing.failures.push(failure);
     }
-}
-
-fn is_unchanged(file: &File, entry: &DirEntry) -> bool {
-    let metadata = match entry.metadata() {
-        Ok(link) if link.is_symlink() => fs::metadata(entry.path()),
-        other => other,
-    };
-    metadata.is_ok_and(|metadata| file.revision == Some(Revision::from(&metadata)))
 }
 
 /// The path with the names that `.` and `..` stand for. Links are kept where possible, because a

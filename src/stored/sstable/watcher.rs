@@ -5,13 +5,12 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use tracing::{debug, warn};
 
-use super::{FileError, FileState, Listing, Scanner};
+use super::{FileError, Listing, Scanner};
 use crate::config::Pace;
-use crate::label::Tally;
+use crate::stored::TablePattern;
 use crate::stored::monitor::Watch;
 use crate::stored::scan::{Newest, Scan};
 use crate::stored::settings::default_interval;
-use crate::stored::{Failure, Reason, TablePattern};
 
 /// Low enough to yield to the database, yet not starve on a busy host.
 const NICENESS: i32 = 10;
@@ -61,18 +60,10 @@ impl Watch for Watcher {
             }
         }
         let files = listing.tally();
-        let good = [
-            FileState::Read,
-            FileState::NoTimestamps,
-            FileState::Excluded,
-        ];
+        let examined = files.iter().any(|(it, count)| it.is_settled() && count > 0);
         Scan {
-            tables: (count(&files, &good) > 0).then(|| newest(listing)),
-            failure: listing
-                .failures
-                .first()
-                .cloned()
-                .or(bad_files(&files, &good)),
+            tables: examined.then(|| newest(listing)),
+            failure: listing.failure(),
             files: Some(files),
             ..Scan::default()
         }
@@ -89,17 +80,4 @@ fn newest(listing: &Listing) -> Vec<Newest> {
         })
     });
     tables.collect()
-}
-
-/// Files that are still being written are normal, unless there is nothing else.
-fn bad_files(files: &Tally<FileState>, good: &[FileState]) -> Option<Failure> {
-    let total: u64 = files.iter().map(|(_, count)| count).sum();
-    let unread = total - count(files, good);
-    let message = format_args!("{unread} of {total} SSTables could not be read");
-    let is_normal = unread == files.get(FileState::Incomplete) && unread < total;
-    (!is_normal).then(|| Failure::new(Reason::BadFiles, message))
-}
-
-fn count(files: &Tally<FileState>, states: &[FileState]) -> u64 {
-    states.iter().map(|&state| files.get(state)).sum()
 }
