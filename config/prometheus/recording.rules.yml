@@ -143,12 +143,24 @@ groups:
             group by (cluster) (cluster:clockskew_targets:count)
 
       # How far each outlier is off. When the tier outranks the majority, the median is among the
-      # wrong clocks, so the size comes from the tier.
+      # wrong clocks, so the size comes from the tier. When the median is at a distant site, a
+      # lopsided link can falsify even the sign, so the size comes from the peers that accuse.
       - record: instance:clockskew_outlier_offset_seconds:max
         expr: |
           (
               - quantile by (cluster, instance) (0.5, clockskew_ntp_offset_seconds)
               and on (cluster, instance) clockskew_trusted_time_source{source="tier"} == 1
+            or
+              - quantile by (cluster, instance) (0.5,
+                  clockskew_relative_skew_seconds
+                and
+                  abs(clockskew_relative_skew_seconds) - clockskew_relative_skew_error_seconds
+                    > on (cluster) group_left () cluster:clockskew_budget_seconds:min
+                and ignoring (id)
+                  clockskew_peer_info
+              )
+              and on (cluster, instance) clockskew_node_offset_error_seconds
+                > on (cluster) group_left () cluster:clockskew_budget_seconds:min
             or
               max by (cluster, instance) (clockskew_node_offset_seconds)
           )

@@ -180,6 +180,29 @@ tests:
               description: Clocks are proven at least 100ms apart, against a budget of 5ms. A later write can lose to an earlier one.
               runbook: docs/runbook.md#clockskewoverbudget
 
+  - name: an outlier far from the median is sized against the peers that accuse it
+    interval: 10s
+    input_series:
+      - {series: 'clockskew_budget_seconds{instance="a"}', values: 0.005x9}
+      - {series: 'clockskew_node_outlier{instance="a"}', values: 1x9}
+      - {series: 'clockskew_node_offset_seconds{instance="a"}', values: -0.01x9}
+      - {series: 'clockskew_node_offset_error_seconds{instance="a"}', values: 0.04x4 0.004x4}
+      - {series: 'clockskew_relative_skew_seconds{instance="a", peer="near"}', values: -0.02x9}
+      - {series: 'clockskew_relative_skew_error_seconds{instance="a", peer="near"}', values: 0.001x9}
+      - {series: 'clockskew_peer_info{instance="a", peer="near", id="n"}', values: 1x9}
+      - {series: 'clockskew_relative_skew_seconds{instance="a", peer="far"}', values: 0.01x9}
+      - {series: 'clockskew_relative_skew_error_seconds{instance="a", peer="far"}', values: 0.04x9}
+      - {series: 'clockskew_peer_info{instance="a", peer="far", id="f"}', values: 1x9}
+      - {series: 'clockskew_relative_skew_seconds{instance="a", peer="ntp"}', values: 1x9}
+      - {series: 'clockskew_relative_skew_error_seconds{instance="a", peer="ntp"}', values: 0.001x9}
+    promql_expr_test:
+      - eval_time: 30s
+        expr: 1 * instance:clockskew_outlier_offset_seconds:max
+        exp_samples: [{labels: '{instance="a"}', value: 0.02}]
+      - eval_time: 80s
+        expr: 1 * instance:clockskew_outlier_offset_seconds:max
+        exp_samples: [{labels: '{instance="a"}', value: -0.01}]
+
   - name: a drill says so and quotes in a cluster name stay text
     interval: 10s
     input_series:

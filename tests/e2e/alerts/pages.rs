@@ -1,11 +1,12 @@
 //! Real exporters, Prometheus and Alertmanager, on the shipped rules, routing and timings.
 
+use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::shipped::{Monitoring, items, target};
-use crate::support::{Exporter, Metrics, free_address, peers_config, wait_for_within};
+use crate::support::{Exporter, Link, Metrics, Relay, free_address, peers_config, wait_for_within};
 
 /// Several times what the shipped timings take.
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -53,23 +54,31 @@ fn milliseconds(alert: &Value, before: &str, after: &str) -> f64 {
 #[test]
 #[ignore = "needs Prometheus and Alertmanager; run tests/run"]
 fn a_fast_host_is_paged_by_name_and_resolves_when_the_offset_is_gone() {
-    let nodes = Exporter::mesh(["0s", "0s", "200ms"]);
-    let started = Instant::now();
+    let addresses = [(); 3].map(|()| free_address());
+    let config = format!("peers.targets = {}", json!(addresses));
+    let node = |address| Exporter::builder().config(&config).peers_address(address);
+    let restart = |old: Exporter, offset| {
+        let (web, peers) = (old.web, old.peers);
+        drop(old);
+        node(peers).web_address(web).offset(offset).start()
+    };
+    let nodes = addresses.map(|address| node(address).start());
     let monitoring = monitor("main", &nodes);
+    monitoring.wait_until("count(clockskew_node_info) == 3");
 
+    let [_first, _second, third] = nodes;
+    let fast = restart(third, "200ms");
+    let skewed = Instant::now();
     let page = monitoring.page("firing");
-    println!("paged {:?} after monitoring started", started.elapsed());
+    // Timers decide this, not the machine's speed.
+    let delay = skewed.elapsed();
+    println!("paged after {delay:?}");
+    assert!(delay < Duration::from_secs(60), "{delay:?}");
     assert_eq!(page["labels"]["cluster"], "main");
     let size = milliseconds(&page, "db-2 is", "ahead");
     assert!((199.0..201.0).contains(&size), "{size}");
 
-    let config = peers_config(nodes.iter().map(|node| node.peers));
-    let [_first, _second, fast] = nodes;
-    let (web, peers) = (fast.web, fast.peers);
-    drop(fast);
-    let fixed = Exporter::builder().config(config).web_address(web);
-    let _fixed = fixed.peers_address(peers).start();
-
+    let _fixed = restart(fast, "0s");
     let resolved = monitoring.page("resolved");
     assert_eq!(resolved["fingerprint"], page["fingerprint"]);
     monitoring.wait_until("cluster:clockskew_verdict:code == 0");
@@ -104,8 +113,8 @@ fn application_hosts_that_never_probe_each_other_page_without_a_cluster_label() 
 fn one_bad_host_in_fifty_gives_one_notification_even_as_witnesses_die() {
     const BAD: usize = 37;
     let addresses: Vec<_> = (0..50).map(|_| free_address()).collect();
-    let targets: Vec<_> = addresses.iter().map(ToString::to_string).collect();
-    let config = format!("[peers]\ntargets = {targets:?}\ninterval = \"3s\"\ntimeout = \"3s\"");
+    let targets = json!(addresses);
+    let config = format!("[peers]\ntargets = {targets}\ninterval = \"3s\"\ntimeout = \"3s\"");
     let start = |(n, &address)| {
         let node = Exporter::builder().config(&config).peers_address(address);
         node.offset(if n == BAD { "-200ms" } else { "0s" }).start()
@@ -118,6 +127,14 @@ fn one_bad_host_in_fifty_gives_one_notification_even_as_witnesses_die() {
     assert!((199.0..201.0).contains(&size), "{size}");
     monitoring.wait_until("cluster:clockskew_coverage:ratio == 1");
     monitoring.wait_until("count(clockskew_node_outlier == 1) == 1");
+    let outliers = wait_for_within(PATIENCE, "Alertmanager holds the outlier", || {
+        let mut alerts = monitoring.alertmanager.alerts();
+        alerts.retain(|alert| alert["labels"]["alertname"] == "ClockSkewOutlier");
+        Some(alerts).filter(|alerts| !alerts.is_empty())
+    });
+    assert_eq!(outliers.len(), 1, "{outliers:?}");
+    assert_eq!(outliers[0]["labels"]["instance"], "db-37");
+    assert_eq!(outliers[0]["status"]["state"], "suppressed");
 
     // Every witness that the bad host uses dies, so only replacements can keep it covered.
     let scrape = nodes[BAD].scrape();
@@ -132,14 +149,41 @@ fn one_bad_host_in_fifty_gives_one_notification_even_as_witnesses_die() {
          and cluster:clockskew_offset_spread_seconds:upper_bound"
     ));
 
-    let outliers = wait_for_within(PATIENCE, "Alertmanager holds the outlier", || {
-        let mut alerts = monitoring.alertmanager.alerts();
-        alerts.retain(|alert| alert["labels"]["alertname"] == "ClockSkewOutlier");
-        Some(alerts).filter(|alerts| !alerts.is_empty())
-    });
-    assert_eq!(outliers.len(), 1, "{outliers:?}");
-    assert_eq!(outliers[0]["labels"]["instance"], "db-37");
-    assert_eq!(outliers[0]["status"]["state"], "suppressed");
     let notifications = monitoring.webhook.notifications();
     assert_eq!(notifications.len(), 1, "{notifications:?}");
+}
+
+#[test]
+#[ignore = "needs Prometheus and Alertmanager; run tests/run"]
+fn skew_inside_a_distant_three_node_site_of_a_hundred_node_fleet_pages() {
+    // The lopsided link makes each site look 15 ms off to the other.
+    let [slow, quick] = [55, 25].map(|ms| Link::delayed(Duration::from_millis(ms)));
+    let site = |size| (0..size).map(|_| free_address()).collect::<Vec<_>>();
+    let (main, far) = (site(97), site(3));
+    let behind = |site: &[SocketAddr], out, back| -> Vec<_> {
+        let relay = |&address| Relay::start(address, out, back);
+        site.iter().map(relay).collect()
+    };
+    let (to_main, to_far) = (behind(&main, quick, slow), behind(&far, slow, quick));
+    let config = |own: &[SocketAddr], other: &[Relay], interval: &str| {
+        let own = own.iter().map(|at| json!({"address": at, "zone": "own"}));
+        let other = other.iter().map(|it| json!({"address": it.address}));
+        let targets: Vec<_> = own.chain(other).collect();
+        let peers = json!({"targets": targets, "zone": "own", "interval": interval});
+        toml::to_string(&json!({"peers": peers})).unwrap()
+    };
+    let (in_main, in_far) = (config(&main, &to_far, "10s"), config(&far, &to_main, "1s"));
+
+    let node = |config, address| Exporter::builder().config(config).peers_address(address);
+    let offsets = far.iter().zip(["0s", "20ms", "0s"]);
+    let far_nodes = offsets.map(|(&address, offset)| node(&in_far, address).offset(offset));
+    let main_nodes = main.iter().map(|&address| node(&in_main, address));
+    let nodes: Vec<_> = far_nodes.chain(main_nodes).map(|it| it.start()).collect();
+    let monitoring = monitor("main", &nodes);
+
+    let size = milliseconds(&monitoring.page("firing"), "db-1 is", "ahead");
+    assert!((19.0..21.0).contains(&size), "{size}");
+    let seen_by = "max_over_time(clockskew_offset_spread_lower_bound_seconds[1h]) > 0.005";
+    assert_eq!(monitoring.prometheus.query(seen_by).len(), far.len());
+    assert_eq!(nodes[1].scrape().peers("over"), 2);
 }
