@@ -22,20 +22,25 @@ pub struct Chronyd {
 impl Chronyd {
     /// Starts with these extra directives. With none it answers as an unsynchronised server.
     pub fn start(directives: &str) -> Self {
-        let address = free_address();
+        Self::start_on(free_address(), directives)
+    }
+
+    /// The same on a chosen loopback address.
+    pub fn start_on(address: SocketAddr, directives: &str) -> Self {
         let folder = TempDir::new().unwrap();
         // chronyd refuses a command socket in a folder that others can read.
         fs::set_permissions(&folder, Permissions::from_mode(0o700)).unwrap();
         let config = folder.path().join("chrony.conf");
         let text = format!(
             "port {port}\n\
-             bindaddress 127.0.0.1\n\
+             bindaddress {host}\n\
              bindacqaddress 127.0.0.1\n\
              allow 127.0.0.0/8\n\
              cmdport 0\n\
              bindcmdaddress {folder}/socket\n\
              pidfile {folder}/pid\n\
              {directives}\n",
+            host = address.ip(),
             port = address.port(),
             folder = folder.path().display(),
         );

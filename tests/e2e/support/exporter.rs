@@ -32,6 +32,12 @@ pub fn peers_config(targets: impl IntoIterator<Item = impl Display>) -> String {
     format!("[peers]\ntargets = {targets:?}\ninterval = \"200ms\"\n")
 }
 
+/// An `[ntp]` table that polls these servers five times a second.
+pub fn tier_config(servers: impl IntoIterator<Item = impl Display>) -> String {
+    let servers: Vec<_> = servers.into_iter().map(|it| it.to_string()).collect();
+    format!("[ntp]\nservers = {servers:?}\ninterval = \"200ms\"\n")
+}
+
 /// A running daemon with JSON logs. [`Metrics`] scrapes it.
 pub struct Exporter {
     pub process: Process,
@@ -124,11 +130,16 @@ pub struct ExporterBuilder {
 }
 
 impl ExporterBuilder {
-    /// Runs the binary as the last argument of another program. Call it before adding flags.
-    pub fn under(mut self, mut launcher: Command) -> Self {
-        launcher.arg(BINARY);
-        self.command = launcher;
+    /// Starts from a prepared command for the binary. Call it before adding flags.
+    pub fn command(mut self, command: Command) -> Self {
+        self.command = command;
         self
+    }
+
+    /// Runs the binary as the last argument of another program. Call it before adding flags.
+    pub fn under(self, mut launcher: Command) -> Self {
+        launcher.arg(BINARY);
+        self.command(launcher)
     }
 
     /// The configuration file. Its listen addresses are overridden by flags.

@@ -26,6 +26,16 @@ pub trait Metrics {
         };
         scrape
     }
+
+    /// Checks every scrape while a counter, summed over its labels, rises by this much.
+    #[track_caller]
+    fn check_while(&self, counter: &str, rises_by: u32, mut check: impl FnMut(&Scrape)) -> Scrape {
+        let goal = self.scrape().sum(counter, &[]) + f64::from(rises_by);
+        self.scrape_until(&format!("{counter} reaches {goal}"), |scrape| {
+            check(scrape);
+            scrape.sum(counter, &[]) >= goal
+        })
+    }
 }
 
 impl Metrics for std::net::SocketAddr {
@@ -134,6 +144,21 @@ impl Scrape {
     #[track_caller]
     pub fn peer(&self, name: &str, peer: impl fmt::Display) -> Option<f64> {
         self.get(name, &[("peer", &peer.to_string())])
+    }
+
+    /// The best stamps of the last burst to a peer.
+    pub fn timestamping(&self, peer: impl fmt::Display) -> Option<&str> {
+        self.peer_label("clockskew_peer_timestamping_info", peer, "mode")
+    }
+
+    /// Why a peer is down.
+    pub fn down_reason(&self, peer: impl fmt::Display) -> Option<&str> {
+        self.peer_label("clockskew_peer_down_info", peer, "reason")
+    }
+
+    fn peer_label(&self, name: &str, peer: impl fmt::Display, label: &str) -> Option<&str> {
+        let matches = self.all(name, &[("peer", &peer.to_string())]);
+        matches.first().map(|sample| sample.label(label))
     }
 
     /// How many peers are `within`, `over`, `unknown` or `down`.

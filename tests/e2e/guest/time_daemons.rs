@@ -1,0 +1,100 @@
+//! Real time daemons that steer the guest's clock, and are then killed.
+
+use super::machine::{Guest, OUTSIDE};
+use crate::support::{Metrics, Scrape, isolated};
+
+/// Enough clock updates for the exporter to learn how often they come.
+const UPDATES: u32 = 10;
+
+fn boot(programs: &[&str]) -> Guest {
+    let mut guest = Guest::boot(programs);
+    guest.start_exporter("");
+    guest
+}
+
+fn daemon_up(scrape: &Scrape) -> Option<f64> {
+    scrape.get("clockskew_time_daemon_up", &[])
+}
+
+/// Runs a daemon, and returns the scrapes from just before its death and from when that is seen.
+fn run_and_kill(guest: &mut Guest, command: &str) -> [Scrape; 2] {
+    assert_eq!(daemon_up(&guest.scrape()), None, "nothing is known yet");
+    guest.run(&format!("setsid {command} & daemon=$!"));
+
+    let mut previous = 0.0;
+    for _ in 0..UPDATES {
+        guest.scrape_until("the daemon updates the clock", |scrape| {
+            let silence = scrape.value("clockskew_time_daemon_silence_seconds", &[]);
+            let updated = silence < previous;
+            previous = silence;
+            updated
+        });
+    }
+    let alive = guest.scrape();
+    assert_eq!(daemon_up(&alive), Some(1.0));
+
+    guest.run("kill -KILL -$daemon");
+    let dead = guest.scrape_until("the death is seen", |it| daemon_up(it) == Some(0.0));
+    let max_error = |it: &Scrape| it.value("clockskew_kernel_max_error_seconds", &[]);
+    assert!(max_error(&dead) > 0.004, "it grows by 0.5 ms a second");
+    assert!(max_error(&dead) < 16.0, "the kernel has not given up yet");
+    [alive, dead]
+}
+
+fn synchronised(scrape: Scrape) -> bool {
+    scrape.value("clockskew_kernel_synchronised", &[]) == 1.0
+}
+
+fn chronyd(directives: &str) -> String {
+    format!("chronyd -d -u root 'server {OUTSIDE} minpoll 0 maxpoll 0' {directives}")
+}
+
+#[test]
+#[ignore = "needs QEMU; run tests/run"]
+fn chronyd_with_rtcsync_is_found_dead_while_the_kernel_still_claims_sync() {
+    isolated(|| {
+        let scrapes = run_and_kill(&mut boot(&[]), &chronyd("rtcsync"));
+        assert_eq!(scrapes.map(synchronised), [true, true]);
+    });
+}
+
+#[test]
+#[ignore = "needs QEMU; run tests/run"]
+fn chronyd_without_rtcsync_is_found_alive_although_the_kernel_denies_sync() {
+    isolated(|| {
+        let scrapes = run_and_kill(&mut boot(&[]), &chronyd(""));
+        assert_eq!(scrapes.map(synchronised), [false, false]);
+    });
+}
+
+#[test]
+#[ignore = "needs QEMU; run tests/run"]
+fn ntpd_is_found_alive_and_then_dead() {
+    isolated(|| {
+        let mut guest = boot(&["sbin/ntpd"]);
+        guest.write("/etc/services", "ntp 123/udp");
+        guest.write(
+            "/etc/ntp.conf",
+            &format!("server {OUTSIDE} minpoll 0 maxpoll 0"),
+        );
+        let scrapes = run_and_kill(&mut guest, "/bin/ntpd -n -4 -c /etc/ntp.conf");
+        assert_eq!(scrapes.map(synchronised), [true, true]);
+    });
+}
+
+/// Its shortest poll interval is 16 s, but it also polls when it starts.
+#[test]
+#[ignore = "needs QEMU; run tests/run"]
+fn timesyncd_is_found_alive_and_then_dead() {
+    isolated(|| {
+        let mut guest = boot(&["lib/systemd/systemd-timesyncd"]);
+        guest.run("mkdir /etc/systemd && echo systemd-timesync:x:1:1::/: >> /etc/passwd");
+        guest.write(
+            "/etc/systemd/timesyncd.conf",
+            &format!("[Time]\nNTP={OUTSIDE}\nFallbackNTP={OUTSIDE}"),
+        );
+        let restarts = "sh -c 'for _ in $(seq 100); do timeout 2 systemd-timesyncd; done'";
+        let scrapes = run_and_kill(&mut guest, restarts);
+        assert_eq!(scrapes.map(synchronised), [true, true]);
+    });
+}
