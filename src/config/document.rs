@@ -21,7 +21,10 @@ impl<'a> Document<'a> {
         match faults.iter().min_by_key(|fault| start(fault)) {
             None => Ok(document),
             Some(fault) => {
-                let key = key_at(document.root.get_ref(), start(fault));
+                let key = match (fault.message(), fault.span()) {
+                    ("duplicate key", Some(span)) => text.get(span).map(str::to_owned),
+                    _ => key_at(document.root.get_ref(), start(fault)),
+                };
                 let origin = document.origin_at(start(fault), key.as_deref());
                 Err(origin.error(fault.message()))
             }

@@ -9,18 +9,22 @@ use super::error::{Error, Origin};
 use super::listen::{Listen, ListenAddress};
 use super::settings::distinct;
 use super::sources::{DnsEntry, FileEntry, TargetEntry};
-use super::values::{Entry, KeyId, List, Network, NtpServer, Number, Pace, Period, Text};
+use super::values::{Entry, KeyId, List, Network, NtpServer, Number, Pace, Period, Table, Text};
 use super::{NtpSettings, PeerSettings, Settings, WebSettings, keys, limits, read_text};
 use crate::peers::Zone;
 use crate::probe::Keyring;
+use crate::stored::{self, cassandra, postgres, sstable};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct File {
     budget: Option<Period>,
-    web: Web,
-    peers: Peers,
-    ntp: Ntp,
+    web: Table<Web>,
+    peers: Table<Peers>,
+    ntp: Table<Ntp>,
+    sstables: Table<sstable::Settings>,
+    cassandra: List<cassandra::Settings, { limits::SOURCES }>,
+    postgres: List<postgres::Settings, { limits::SOURCES }>,
 }
 
 #[derive(Default, Deserialize)]
@@ -64,13 +68,21 @@ pub fn read(path: &Path) -> Result<Settings, Error> {
 pub fn parse(path: &Path, text: &str) -> Result<Settings, Error> {
     let document = Document::parse(path, text)?;
     let file: File = document.deserialize()?;
+    let stored = stored::Settings {
+        sstables: file.sstables.0,
+        cassandra: file.cassandra.0,
+        postgres: file.postgres.0,
+    };
+    stored
+        .validate()
+        .map_err(|error| Origin::named(path.display()).error(error))?;
     let default = Settings::default();
     Ok(Settings {
         budget: file.budget.map_or(default.budget, |budget| budget.0),
-        web: file.web.over(default.web, &document),
-        peers: file.peers.over(default.peers, &document)?,
-        ntp: file.ntp.over(default.ntp),
-        stored: default.stored,
+        web: file.web.0.over(default.web, &document),
+        peers: file.peers.0.over(default.peers, &document)?,
+        ntp: file.ntp.0.over(default.ntp),
+        stored: stored.under(&document.directory()),
     })
 }
 

@@ -7,7 +7,7 @@ pub const DISCOVERY_FILE_BYTES: u64 = 8 << 20;
 /// In the static list, and from each discovery source.
 pub const TARGETS: usize = 100_000;
 pub const NTP_SERVERS: usize = 64;
-/// DNS names, and file patterns.
+/// Each of DNS names, file patterns, Cassandra connections and PostgreSQL connections.
 pub const SOURCES: usize = 64;
 pub const NETWORKS: usize = 1_024;
 

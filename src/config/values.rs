@@ -116,7 +116,7 @@ impl<'de, const MIN: usize, const MAX: usize> Deserialize<'de> for Number<MIN, M
 }
 
 /// A list of at most `MAX` entries, refused as soon as it has more.
-pub struct List<T, const MAX: usize>(Vec<T>);
+pub struct List<T, const MAX: usize>(pub Vec<T>);
 
 impl<T, const MAX: usize> List<T, MAX> {
     pub fn map<U>(self, convert: impl FnMut(T) -> U) -> impl Iterator<Item = U> {
@@ -143,6 +143,11 @@ impl<'de, T: Deserialize<'de>, const MAX: usize> Visitor<'de> for List<T, MAX> {
         f.write_str("a list in square brackets")
     }
 
+    fn visit_map<A: MapAccess<'de>>(self, _: A) -> Result<Self, A::Error> {
+        let problem = "expected a list, or tables with their name in double brackets";
+        Err(de::Error::custom(problem))
+    }
+
     fn visit_seq<A: de::SeqAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
         while let Some(entry) = entries.next_element()? {
             if self.0.len() == MAX {
@@ -152,6 +157,30 @@ impl<'de, T: Deserialize<'de>, const MAX: usize> Visitor<'de> for List<T, MAX> {
             self.0.push(entry);
         }
         Ok(self)
+    }
+}
+
+/// A section. On its own, a derived struct would also read a list, field by field.
+#[derive(Default)]
+pub struct Table<T>(pub T);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Table<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Keys<T>(PhantomData<T>);
+
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for Keys<T> {
+            type Value = T;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a table, with its name in single brackets")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<T, A::Error> {
+                T::deserialize(MapAccessDeserializer::new(table))
+            }
+        }
+
+        deserializer.deserialize_map(Keys(PhantomData)).map(Self)
     }
 }
 

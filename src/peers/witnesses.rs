@@ -126,3 +126,154 @@ fn fill(
     }
     chosen
 }
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const POLICY: Policy = Policy {
+        mesh_limit: 32,
+        witnesses: 16,
+    };
+
+    fn member(name: &str, zone: &str) -> Member {
+        Member {
+            target: Target::parse(name, 10123).unwrap(),
+            zone: Zone::new(zone),
+        }
+    }
+
+    fn fleet(size: usize, zones: usize) -> Vec<Member> {
+        (0..size)
+            .map(|n| member(&format!("db-{n}"), &format!("z{}", n % zones)))
+            .collect()
+    }
+
+    fn top(roster: &Roster, count: usize) -> Vec<&Target> {
+        roster.members()[..count]
+            .iter()
+            .map(|member| &member.target)
+            .collect()
+    }
+
+    #[test]
+    fn ranks_are_fixed() {
+        for (name, expected) in [
+            ("db-1", 0x1647_0645_0499_30ce),
+            ("DB-2.", 0xad7b_ef9c_30c3_43e1),
+            ("10.0.0.1", 0x2372_38d1_1961_b41a),
+            ("fd00:0::1", 0xaa5e_fd92_e02f_16b5),
+        ] {
+            assert_eq!(rank(&member(name, "").target), expected, "{name}");
+        }
+        let roster = Roster::new([member("db-1", ""), member("db-2", "")]);
+        assert_eq!(top(&roster, 1)[0].host(), "db-2");
+    }
+
+    #[test]
+    fn the_mesh_is_full_up_to_the_limit() {
+        let probed = |size| {
+            Roster::new(fleet(size, 1))
+                .select(POLICY, None, |_| Standing::Up)
+                .len()
+        };
+        assert_eq!([0, 32, 33].map(probed), [0, 32, 16]);
+    }
+
+    #[test]
+    fn a_repeated_target_counts_once_with_its_first_zone() {
+        let roster = Roster::new([member("a", ""), member("A", "eu"), member("a.", "us")]);
+        assert_eq!(roster.members(), [member("a", "eu")]);
+    }
+
+    #[test]
+    fn a_witness_that_does_not_serve_stays_and_gets_a_stand_in() {
+        let roster = Roster::new(fleet(100, 1));
+        let first = top(&roster, 1)[0];
+        for standing in [
+            Standing::Down,
+            Standing::Own,
+            Standing::Alias,
+            Standing::NtpServer,
+        ] {
+            let of = |target: &Target| {
+                if target == first {
+                    standing
+                } else {
+                    Standing::Up
+                }
+            };
+            assert_eq!(roster.select(POLICY, None, of), top(&roster, 17));
+        }
+        assert_eq!(
+            roster.select(POLICY, None, |_| Standing::Down),
+            top(&roster, 48)
+        );
+    }
+
+    #[test]
+    fn a_small_site_probes_itself() {
+        let site = ["x", "y", "z"].map(|name| member(name, "far"));
+        let roster = Roster::new(fleet(10_000, 2).into_iter().chain(site.clone()));
+        let selected = roster.select(POLICY, site[0].zone.as_ref(), |_| Standing::Up);
+        assert_eq!(selected.len(), 19);
+        assert!(site.iter().all(|member| selected.contains(&&member.target)));
+    }
+
+    #[test]
+    fn selecting_looks_at_no_more_than_the_cap() {
+        let roster = Roster::new(fleet(10_000, 2));
+        let looks = Cell::new(0);
+        roster.select(POLICY, Zone::new("z1").as_ref(), |_| {
+            looks.set(looks.get() + 1);
+            Standing::Down
+        });
+        assert_eq!(looks.get(), 3 * (16 + 3));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn the_order_of_the_list_does_not_matter(shuffled in Just(fleet(60, 4)).prop_shuffle()) {
+            let (a, b) = (Roster::new(shuffled), Roster::new(fleet(60, 4)));
+            prop_assert_eq!(a.members(), b.members());
+        }
+
+        #[test]
+        fn removing_a_host_changes_at_most_one_witness(size in 34..200usize, gone in 0..34usize) {
+            let mut members = fleet(size, 1);
+            let before = Roster::new(members.clone());
+            members.remove(gone);
+            let after = Roster::new(members);
+            let [before, after] = [&before, &after].map(|r| r.select(POLICY, None, |_| Standing::Up));
+            prop_assert!(after.iter().filter(|target| !before.contains(target)).count() <= 1);
+        }
+
+        #[test]
+        fn nodes_that_see_different_failures_still_share_the_best_witness_that_both_reach(
+            size in 33..200usize,
+            zones in 1..9usize,
+            down: [u16; 2],
+        ) {
+            let roster = Roster::new(fleet(size, zones));
+            let reaches = |node: usize, target: &Target| down[node] >> (rank(target) % 16) & 1 == 0;
+            let both = top(&roster, 16).into_iter().find(|t| reaches(0, t) && reaches(1, t));
+            for node in 0..2 {
+                let zone = Zone::new(&format!("z{node}"));
+                let of = |t: &Target| if reaches(node, t) { Standing::Up } else { Standing::Down };
+                let selected = roster.select(POLICY, zone.as_ref(), of);
+                let serving = selected.iter().filter(|target| reaches(node, target)).count();
+
+                prop_assert!(both.is_none_or(|target| selected.contains(&target)));
+                prop_assert!(serving <= 19 && selected.len() <= 57);
+                prop_assert!(serving >= 16 || selected.len() >= size.min(48));
+            }
+        }
+    }
+}

@@ -80,3 +80,71 @@ impl<'de> Visitor<'de> for List {
         Ok(self)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(name: &str, text: &str) -> Result<Vec<String>, String> {
+        let show = |Member { target, zone }| {
+            format!("{target} {}", zone.as_ref().map_or("-", Zone::as_str))
+        };
+        Ok(parse(Path::new(name), text)?
+            .into_iter()
+            .map(show)
+            .collect())
+    }
+
+    #[test]
+    fn json_and_yaml_give_the_same_members() {
+        let json = r#"[{"targets": [" DB-1 ", "::1"], "labels": {"job": "x", "zone": "1"}},
+                       {"targets": ["db-2:9"], "labels": null}, {"targets": []}]"#;
+        let yaml =
+            "---\n- targets:\n  - DB-1\n  - ::1\n  labels: {rack: 7, zone: 1}\n- targets: [db-2:9]";
+        for (name, text) in [("a.JSON", json), ("a.yml", json), ("a.yaml", yaml)] {
+            let members = read(name, text).unwrap();
+            assert_eq!(
+                members,
+                ["db-1:10123 1", "[::1]:10123 1", "db-2:9 -"],
+                "{name}"
+            );
+        }
+    }
+
+    #[test]
+    fn only_an_explicit_empty_list_is_empty() {
+        assert_eq!(read("a.yml", "[]"), Ok(vec![]));
+        for start in [
+            "",
+            "\n",
+            "---\n",
+            "# peers\n",
+            "-",
+            "- tar",
+            "- targets:",
+            "- targets:\n  -",
+        ] {
+            assert!(read("a.yml", start).is_err(), "{start:?}");
+        }
+    }
+
+    #[test]
+    fn a_wrong_target_is_named_by_its_line() {
+        let error = read("a.yml", "- targets:\n  - db-1\n  - db-2:0\n").unwrap_err();
+        assert!(
+            error.contains("expected a port") && error.contains("line 3"),
+            "{error}"
+        );
+    }
+
+    #[test]
+    fn aliases_cannot_multiply_a_file_past_the_limit() {
+        let text = format!(
+            "- &a {{targets: [{}]}}\n{}",
+            "a,".repeat(1_000),
+            "- *a\n".repeat(50_000)
+        );
+        let error = read("a.yml", &text).unwrap_err();
+        assert!(error.contains("limit of 100000 targets"), "{error}");
+    }
+}

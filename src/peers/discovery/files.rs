@@ -155,3 +155,85 @@ fn read(
     }
     Ok(members)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use tempfile::TempDir;
+
+    use super::*;
+
+    struct Folder(TempDir);
+
+    impl Folder {
+        fn path(&self, name: &str) -> PathBuf {
+            self.0.path().join(name)
+        }
+
+        fn write(&self, name: &str, hosts: &str) {
+            fs::write(self.path(name), format!("- targets: [{hosts}]")).unwrap();
+        }
+
+        /// The hosts after a refresh, and whether it succeeded.
+        fn refresh(&self, files: &mut Files, while_settling: impl FnOnce()) -> (String, bool) {
+            let glob = self.path("*.yml").display().to_string();
+            let pattern = FilePattern {
+                glob,
+                port: None,
+                zone: None,
+            };
+            let up = files.update(&pattern, while_settling).is_ok();
+            let members = files.lists.values().flat_map(|(_, list)| list);
+            (members.map(|member| member.target.host()).collect(), up)
+        }
+    }
+
+    fn two_files() -> (Folder, Files) {
+        let (folder, mut files) = (Folder(TempDir::new().unwrap()), Files::default());
+        folder.write("1.yml", "a, b");
+        folder.write("2.yml", "c");
+        folder.write(".draft.yml", "x");
+        let first = folder.refresh(&mut files, || panic!("start-up waited"));
+        assert_eq!(first, ("abc".into(), true));
+        (folder, files)
+    }
+
+    #[test]
+    fn a_broken_file_keeps_its_list_while_the_others_move_on() {
+        let (folder, mut files) = two_files();
+        folder.write("1.yml", "[");
+        folder.write("2.yml", "d, e");
+        assert_eq!(folder.refresh(&mut files, || ()), ("abde".into(), false));
+    }
+
+    #[test]
+    fn a_half_written_file_is_not_believed_even_if_it_parses() {
+        let (folder, mut files) = two_files();
+        folder.write("1.yml", "a");
+        let write_on = || folder.write("1.yml", "a, b, x");
+        assert_eq!(folder.refresh(&mut files, write_on), ("abc".into(), false));
+        assert_eq!(folder.refresh(&mut files, || ()), ("abxc".into(), true));
+    }
+
+    #[test]
+    fn a_file_renamed_into_place_is_believed_at_once() {
+        let (folder, mut files) = two_files();
+        folder.write("1.yml", "a");
+        let rename = || fs::rename(folder.path(".draft.yml"), folder.path("1.yml")).unwrap();
+        assert_eq!(folder.refresh(&mut files, rename), ("xc".into(), true));
+    }
+
+    #[test]
+    fn a_deleted_file_drops_its_targets_unless_it_returns_or_was_the_last() {
+        let (folder, mut files) = two_files();
+        fs::remove_file(folder.path("1.yml")).unwrap();
+        let restore = || folder.write("1.yml", "a, b");
+        assert_eq!(folder.refresh(&mut files, restore), ("abc".into(), true));
+
+        fs::remove_file(folder.path("1.yml")).unwrap();
+        assert_eq!(folder.refresh(&mut files, || ()), ("c".into(), true));
+        fs::remove_file(folder.path("2.yml")).unwrap();
+        assert_eq!(folder.refresh(&mut files, || ()), ("c".into(), false));
+    }
+}
