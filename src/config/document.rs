@@ -48,6 +48,14 @@ impl<'a> Document<'a> {
         self.origin_at(offset, Some(&format!("{section}.{key}")))
     }
 
+    /// Where one of the `[[section]]` tables begins.
+    pub fn entry_origin(&self, section: &str, index: usize) -> Origin {
+        let tables = self.root.get_ref().get(section);
+        let table = tables.and_then(|tables| tables.get_ref().get(index));
+        let offset = table.map_or(0, |table| table.span().start);
+        self.origin_at(offset, Some(&format!("{section}[{index}]")))
+    }
+
     /// What relative paths start from.
     pub fn directory(&self) -> PathBuf {
         self.path.parent().unwrap_or(self.path).to_owned()

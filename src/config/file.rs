@@ -73,9 +73,10 @@ pub fn parse(path: &Path, text: &str) -> Result<Settings, Error> {
         cassandra: file.cassandra.0,
         postgres: file.postgres.0,
     };
-    stored
-        .validate()
-        .map_err(|error| Origin::named(path.display()).error(error))?;
+    stored.validate().map_err(|error| {
+        let origin = document.entry_origin(error.section, error.index);
+        origin.error(error.problem)
+    })?;
     let default = Settings::default();
     Ok(Settings {
         budget: file.budget.map_or(default.budget, |budget| budget.0),
