@@ -75,7 +75,7 @@ pub fn render(snapshot: &Snapshot) -> Html {
         groups = Html::from_iter(groups),
         hint
     );
-    let caption = "Each clock minus this one. The truth lies within its bar. \
+    let caption = "Each clock minus this one, with its error bar. \
                    The shaded band is the budget; outside it the scale is logarithmic.";
     section("clocks", "Clocks", caption, table)
 }
@@ -130,7 +130,10 @@ impl<'a> Row<'a> {
         };
         Self {
             name: &clock.node,
-            note: Some(database.to_owned()),
+            note: Some(match clock.generator_lead.filter(|&lead| lead > budget) {
+                Some(lead) => format!("{database}, stamping {lead} ahead of its own clock"),
+                None => database.to_owned(),
+            }),
             tone: clock
                 .offset
                 .map_or(Tone::Down, |offset| offset.verdict(budget).into()),

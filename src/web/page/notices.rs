@@ -19,6 +19,14 @@ pub fn render(snapshot: &Snapshot) -> Html {
         ));
     };
 
+    if node.verdict == Verdict::Over {
+        let text = "Stop the host that is off from stamping writes, then check its time daemon and \
+                    sources. Stepping a fast clock back is not enough: restart its database too.";
+        add(Tone::Neutral, "What to do", text);
+    } else if let Some(peak) = node.cluster.spread_peak.filter(|&peak| peak > node.budget) {
+        let text = format!("Clocks were at least {peak} apart within the last minute.");
+        add(Tone::Unknown, "Over budget a moment ago", &text);
+    }
     if snapshot.simulated_offset != Nanos::ZERO {
         let text = format!(
             "This process adds {} to every reading it makes. The host's real clock is untouched.",
@@ -64,16 +72,13 @@ pub fn render(snapshot: &Snapshot) -> Html {
         );
         add(Tone::Unknown, "The NTP servers disagree", &text);
     }
-    if let Some(daemon) = node
+    if node
         .clock
         .time_daemon
-        .filter(|daemon| daemon.up == Some(false))
+        .is_some_and(|it| it.up == Some(false))
     {
-        let text = format!(
-            "Nothing has corrected this clock for at least {}.",
-            daemon.silence
-        );
-        add(Tone::Unknown, "No time daemon is at work", &text);
+        let text = "Nothing is seen to correct this clock, so it is free to drift.";
+        add(Tone::Unknown, "No time daemon is at work", text);
     }
     for source in snapshot.discovery.iter().filter(|source| !source.up) {
         let text = format!("The last good list from {} is still in use.", source.source);

@@ -53,11 +53,12 @@ pub fn render(headline: &Headline, node: Option<&NodeReport>) -> Html {
 fn figures(node: &NodeReport) -> Html {
     let unmeasured = || ("–".to_owned(), "needs a measured peer".to_owned());
     let spread = node.cluster.spread.map_or_else(unmeasured, |spread| {
-        let error = (spread.upper - spread.estimate).max(spread.estimate - spread.lower);
-        (
-            spread.estimate.to_string(),
-            format!("± {error}, fastest to slowest"),
-        )
+        let (lower, upper) = (spread.lower.to_string(), spread.upper.to_string());
+        let note = match lower == upper {
+            true => "fastest minus slowest".to_owned(),
+            false => format!("between {lower} and {upper}"),
+        };
+        (spread.estimate.to_string(), note)
     });
     let offset = node.cluster.node_offset.map_or_else(unmeasured, |offset| {
         (
@@ -65,10 +66,7 @@ fn figures(node: &NodeReport) -> Html {
             format!("± {} from the median", offset.error()),
         )
     });
-    let budget = (
-        node.budget.to_string(),
-        "the most clocks may differ".to_owned(),
-    );
+    let budget = (node.budget.to_string(), "for any two clocks".to_owned());
     let figures = [
         ("Spread", spread),
         ("Budget", budget),
@@ -95,11 +93,15 @@ fn peers(node: &NodeReport) -> (String, String) {
         PeerState::Unknown,
         PeerState::Within,
     ];
-    let states: Vec<_> = states
+    let mut states: Vec<_> = states
         .into_iter()
         .filter(|&state| count(state) > 0)
-        .map(|state| format!("{} {state}", count(state)))
+        .map(|state| format!("{}\u{a0}{state}", count(state)))
         .collect();
+    // One name on the list is usually this host's.
+    if node.peer_targets > probed + 1 {
+        states.push(format!("{}\u{a0}listed", node.peer_targets));
+    }
     match probed {
         0 => ("0".to_owned(), "none to probe".to_owned()),
         _ => (

@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use rcgen::{CertifiedKey, KeyPair};
+use rcgen::{CertificateParams, CertifiedKey, KeyPair, SanType};
+use tokio_rustls::TlsConnector;
 
 use super::*;
 
@@ -136,5 +137,59 @@ fn a_mistake_is_refused_with_the_file_and_the_cause() {
         assert!(message.contains("web.yml: "), "{message}");
         assert!(message.contains(cause), "{message}");
         assert!(!message.contains("swordfish"), "{message}");
+    }
+}
+
+#[tokio::test]
+async fn the_chosen_version_cipher_suite_and_curve_are_the_ones_negotiated() {
+    let CertifiedKey { cert, signing_key } = self_signed();
+    let suite = "TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256";
+    let security = load(&format!(
+        "tls_server_config: {{cert: {:?}, key: {:?}, max_version: TLS12, \
+         cipher_suites: [{suite}], curve_preferences: [CurveP384]}}",
+        cert.pem(),
+        signing_key.serialize_pem()
+    ));
+    let mut roots = rustls::RootCertStore::empty();
+    roots.add(cert.der().clone()).unwrap();
+    let client = rustls::ClientConfig::builder()
+        .with_root_certificates(roots)
+        .with_no_client_auth();
+
+    let (near, far) = tokio::io::duplex(1 << 16);
+    let (client, _server) = tokio::try_join!(
+        TlsConnector::from(Arc::new(client)).connect("localhost".try_into().unwrap(), near),
+        security.unwrap().tls().unwrap().handshake.accept(far),
+    )
+    .unwrap();
+    let session = client.get_ref().1;
+    assert_eq!(
+        session.negotiated_cipher_suite().unwrap().suite().as_str(),
+        Some(suite)
+    );
+    let curve = session.negotiated_key_exchange_group().unwrap().name();
+    assert_eq!(curve, rustls::NamedGroup::secp384r1);
+}
+
+#[test]
+fn a_client_name_of_any_kind_must_match_whole() {
+    let mut params =
+        CertificateParams::new(["*.test", "a.example", "fd00::1"].map(String::from)).unwrap();
+    params.subject_alt_names.extend([
+        SanType::URI("spiffe://test/prometheus".try_into().unwrap()),
+        SanType::Rfc822Name("ops@example.org".try_into().unwrap()),
+    ]);
+    let certificate = params.self_signed(&KeyPair::generate().unwrap()).unwrap();
+    let holds = |name: &str| names::holds_any(certificate.der(), &[name.to_owned()]);
+    for name in [
+        "A.example",
+        "fd00:0::1",
+        "spiffe://test/prometheus",
+        "ops@example.org",
+    ] {
+        assert!(holds(name), "{name}");
+    }
+    for name in ["a.test", "example", "fd00::2", "spiffe://test", ""] {
+        assert!(!holds(name), "{name}");
     }
 }

@@ -1,8 +1,9 @@
 //! One client's connection, from the TLS handshake to the last answer.
 
 use std::pin::pin;
+use std::time::Duration;
 
-use anyhow::bail;
+use anyhow::{anyhow, bail};
 use axum::Router;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -16,8 +17,14 @@ use tower_service::Service;
 
 use super::Limits;
 use super::deadline::Deadlines;
+use super::seats::Seat;
 use crate::web::security::{Acceptor, Security};
 
+/// How long a client that is turned away has to take the answer.
+const FAREWELL: Duration = Duration::from_secs(1);
+
+const CROWDED: &[u8] = b"HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\n\r\n\
+    The limit on connections is reached, and this one was quiet for longest.\n";
 const TOO_SLOW: &[u8] = b"HTTP/1.1 408 Request Timeout\r\nconnection: close\r\n\r\n\
     The request took too long.\n";
 const NEEDS_TLS: &[u8] = b"HTTP/1.1 400 Bad Request\r\nconnection: close\r\n\r\n\
@@ -27,6 +34,7 @@ const WRONG_NAME: &[u8] = b"HTTP/1.1 403 Forbidden\r\nconnection: close\r\n\r\n\
 
 pub async fn serve(
     stream: TcpStream,
+    seat: Seat,
     routes: Router,
     mut changes: watch::Receiver<Security>,
     limits: Limits,
@@ -36,40 +44,42 @@ pub async fn serve(
     let served = async {
         stream.set_nodelay(true)?;
         let Some(tls) = security.tls() else {
-            return exchange(stream, &routes, &security, changes, limits).await;
+            return exchange(stream, &seat, &routes, &security, changes, limits).await;
         };
         // Boxed, so that plain connections do not carry the size of a TLS session.
-        let handshake = Box::pin(handshake(stream, tls, limits));
+        let handshake = Box::pin(handshake(stream, tls));
         let stream = timeout(limits.request, handshake).await??;
-        exchange(stream, &routes, &security, changes, limits).await
+        exchange(stream, &seat, &routes, &security, changes, limits).await
     };
-    if let Err(error) = served.await {
+    let outcome = tokio::select! {
+        // An evicted connection gets one last poll, in which to tell its client why.
+        biased;
+        outcome = served => outcome,
+        () = seat.evicted() => Err(anyhow!("closed to make room for another")),
+    };
+    if let Err(error) = outcome {
         tracing::debug!(client, "HTTP connection failed: {error:#}");
     }
 }
 
-async fn handshake(
-    stream: TcpStream,
-    tls: &Acceptor,
-    limits: Limits,
-) -> anyhow::Result<Box<TlsStream<TcpStream>>> {
+async fn handshake(stream: TcpStream, tls: &Acceptor) -> anyhow::Result<Box<TlsStream<TcpStream>>> {
     // An HTTP method begins with a capital letter, and a TLS record never does.
     let mut first = [0];
     stream.peek(&mut first).await?;
     if first[0].is_ascii_uppercase() {
-        turn_away(stream, NEEDS_TLS, limits).await;
+        turn_away(stream, NEEDS_TLS).await;
         bail!("the client spoke plain HTTP");
     }
     let stream = Box::new(tls.handshake.accept(stream).await?);
     if !tls.admits(stream.get_ref().1) {
-        turn_away(stream, WRONG_NAME, limits).await;
+        turn_away(stream, WRONG_NAME).await;
         bail!("the client certificate holds no allowed name");
     }
     Ok(stream)
 }
 
 /// Gives a last answer to a client that may still be sending.
-async fn turn_away(mut stream: impl AsyncRead + AsyncWrite + Unpin, answer: &[u8], limits: Limits) {
+async fn turn_away(mut stream: impl AsyncRead + AsyncWrite + Unpin, answer: &[u8]) {
     let farewell = async {
         stream.write_all(answer).await?;
         stream.shutdown().await?;
@@ -77,17 +87,19 @@ async fn turn_away(mut stream: impl AsyncRead + AsyncWrite + Unpin, answer: &[u8
         tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
     };
     // The connection ends either way, and the caller reports why.
-    let _ = timeout(limits.hurried().response, farewell).await;
+    let _ = timeout(FAREWELL, farewell).await;
 }
 
 async fn exchange(
     stream: impl AsyncRead + AsyncWrite + Unpin,
+    seat: &Seat,
     routes: &Router,
     security: &Security,
     mut changes: watch::Receiver<Security>,
     limits: Limits,
 ) -> anyhow::Result<()> {
     let service = service_fn(|request: hyper::Request<_>| async move {
+        seat.note_request();
         let mut response = match security.challenge(request.headers()).await {
             Some(challenge) => challenge,
             None => routes.clone().call(request).await?,
@@ -108,20 +120,23 @@ async fn exchange(
                 .serve_connection(TokioIo::new(&mut stream), service)
         );
         tokio::select! {
-            outcome = &mut connection => outcome,
+            outcome = &mut connection => Some(outcome),
+            () = seat.evicted() => None,
             _ = changes.changed() => {
                 connection.as_mut().graceful_shutdown();
-                connection.await
+                Some(connection.await)
             }
         }
     };
-    match &outcome {
+    let last_word: Option<&[u8]> = match &outcome {
+        None if stream.awaits_request() => Some(CROWDED),
+        Some(Err(_)) if stream.awaits_request() && stream.is_overdue() => Some(TOO_SLOW),
         // Hyper has answered this one itself.
-        Err(error) if error.is_parse() => turn_away(stream.into_inner(), b"", limits).await,
-        Err(_) if stream.request_is_overdue() => {
-            turn_away(stream.into_inner(), TOO_SLOW, limits).await
-        }
-        _ => {}
+        Some(Err(error)) if error.is_parse() => Some(b""),
+        _ => None,
+    };
+    if let Some(answer) = last_word {
+        turn_away(stream.into_inner(), answer).await;
     }
-    Ok(outcome?)
+    Ok(outcome.unwrap_or(Ok(()))?)
 }

@@ -34,8 +34,12 @@ impl<S: Unpin> Deadlines<S> {
         }
     }
 
-    pub fn request_is_overdue(&self) -> bool {
-        self.phase == Phase::Request && self.deadline.is_elapsed()
+    pub fn awaits_request(&self) -> bool {
+        self.phase == Phase::Request
+    }
+
+    pub fn is_overdue(&self) -> bool {
+        self.deadline.is_elapsed()
     }
 
     pub fn into_inner(self) -> S {

@@ -52,15 +52,6 @@ async fn status(stream: &mut TcpStream) -> u16 {
         .unwrap()
 }
 
-async fn wait_for_a_free_connection(address: SocketAddr) {
-    let retries = async {
-        while status(&mut send(address, REQUEST).await).await != 200 {
-            sleep(SHORT / 10).await;
-        }
-    };
-    timeout(PATIENCE, retries).await.unwrap();
-}
-
 #[tokio::test]
 async fn keep_alive_outlasts_the_time_allowed_for_a_request() {
     let (_server, address) = start(Limits {
@@ -121,35 +112,46 @@ async fn headers_are_accepted_up_to_the_limit_and_refused_past_it() {
 }
 
 #[tokio::test]
-async fn past_the_connection_limit_newcomers_are_told_so_and_others_go_on() {
+async fn past_the_connection_limit_the_quietest_client_is_told_to_leave() {
     let (_server, address) = start(Limits {
-        connections: 2,
+        connections: 3,
         ..ROOMY
     });
     let mut scraper = send(address, b"").await;
-    let stalled = send(address, b"GET").await;
-
-    let refusal = answer(&mut send(address, REQUEST).await).await;
-    assert!(refusal.starts_with("HTTP/1.1 503"), "{refusal}");
-    assert!(refusal.contains("limit of 2 connections"), "{refusal}");
+    let mut stalled = send(address, b"GET").await;
+    let mut idle = send(address, REQUEST).await;
+    assert_eq!(status(&mut idle).await, 200);
     scraper.write_all(REQUEST).await.unwrap();
     assert_eq!(status(&mut scraper).await, 200);
 
-    drop(stalled);
-    wait_for_a_free_connection(address).await;
+    let mut first = send(address, REQUEST).await;
+    assert_eq!(status(&mut first).await, 200);
+    let refusal = answer(&mut stalled).await;
+    assert!(refusal.starts_with("HTTP/1.1 503"), "{refusal}");
+    assert!(refusal.contains("limit on connections"), "{refusal}");
+
+    // Words on an idle connection could pass for the answer to its next request.
+    assert_eq!(status(&mut send(address, REQUEST).await).await, 200);
+    assert_eq!(answer(&mut idle).await, "");
+
+    scraper.write_all(REQUEST).await.unwrap();
+    assert_eq!(status(&mut scraper).await, 200);
 }
 
 #[tokio::test]
-async fn a_client_that_does_not_read_loses_its_connection() {
+async fn a_client_that_reads_too_slowly_loses_its_connection() {
     let (_server, address) = start(Limits {
-        connections: 1,
         response: SHORT,
         ..ROOMY
     });
-    let mut deaf = send(address, b"GET /large HTTP/1.1\r\n\r\n").await;
-    wait_for_a_free_connection(address).await;
-    let received = tokio::io::copy(&mut deaf, &mut tokio::io::sink()).await;
-    assert!(received.unwrap() < LARGE as u64);
+    let mut client = send(address, b"GET /large HTTP/1.1\r\n\r\n").await;
+    let (mut sip, mut received) = (vec![0; LARGE / 100], 0);
+    while let length @ 1.. = client.read(&mut sip).await.unwrap() {
+        received += length;
+        assert!(received < LARGE);
+        sleep(SHORT / 30).await;
+    }
+    assert!(received > 0);
 }
 
 #[tokio::test]

@@ -2,6 +2,7 @@
 
 const PERIOD_MS = 2000;
 const PATIENCE_MS = 4000;
+const HOLD_MS = 15000;
 
 const lost = /** @type {HTMLElement} */ (document.getElementById("lost"));
 const age = /** @type {HTMLElement} */ (document.getElementById("age"));
@@ -20,7 +21,7 @@ async function refresh() {
     throw new Error("something other than the exporter answered");
   }
   // Leave time to copy a name, unless the verdict has changed.
-  if (String(getSelection()) && title.text === document.title) {
+  if (String(getSelection()) && title.text === document.title && Date.now() - answered < HOLD_MS) {
     return;
   }
   document.querySelector("main")?.replaceWith(main);
