@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the shipped rules in a real Prometheus, on synthetic fleets of several sizes.
+"""The cost of the shipped rules in a real Prometheus, on synthetic fleets of several sizes.
 
 Each node has the series that the rules read, for 16 witnesses and 3 neighbours. One node is
 200 ms fast, so the page and its templates are evaluated too. Prints a Markdown table.
@@ -9,6 +9,7 @@ import argparse
 import json
 import os
 import random
+import signal
 import socket
 import statistics
 import subprocess
@@ -17,7 +18,7 @@ import threading
 import time
 import urllib.parse
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -36,7 +37,7 @@ ERROR = 50e-6
 INTERVAL_SECONDS = 10
 # The widest window that the rules read per peer must be full before timing starts.
 WARM_UP_SECONDS = 160
-READINGS = 7
+READINGS = 6
 
 
 def node_series(node: int, fleet: int, noise: random.Random) -> Iterator[str]:
@@ -105,8 +106,8 @@ def exporters(fleet: int) -> Iterator[list[dict[str, object]]]:
 
 
 @contextmanager
-def prometheus(targets: list[dict[str, object]]) -> Iterator[str]:
-    """Runs Prometheus with the shipped rules, and yields its address."""
+def prometheus(targets: list[dict[str, object]]) -> Iterator[tuple[str, Callable[[], None]]]:
+    """Runs Prometheus with the shipped rules. Yields its address, and a way to unload them."""
     # Under the shipped job name, these batches would be counted as nodes.
     job = {"job_name": "synthetic", "honor_labels": True, "static_configs": targets}
     config = {
@@ -117,7 +118,8 @@ def prometheus(targets: list[dict[str, object]]) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "prometheus.yml").write_text(json.dumps(config), encoding="utf-8")
+        file = Path(folder, "prometheus.yml")
+        file.write_text(json.dumps(config), encoding="utf-8")
         command = [
             str(TOOLS / "bin/prometheus"),
             "--config.file=prometheus.yml",
@@ -126,42 +128,76 @@ def prometheus(targets: list[dict[str, object]]) -> Iterator[str]:
             "--log.level=error",
         ]
         with subprocess.Popen(command, cwd=folder) as server:
+
+            def unload_rules() -> None:
+                file.write_text(json.dumps(config | {"rule_files": []}), encoding="utf-8")
+                server.send_signal(signal.SIGHUP)
+
             try:
-                yield address
+                yield address, unload_rules
             finally:
                 server.kill()
 
 
-def api(address: str, endpoint: str, **parameters: str) -> dict[str, Any]:
-    url = f"http://{address}/api/v1/{endpoint}?{urllib.parse.urlencode(parameters)}"
+def get(url: str) -> str:
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as response:
-        data: dict[str, Any] = json.load(response)["data"]
-        return data
+        return str(response.read(), "utf-8")
 
 
-def seconds_per_interval(address: str) -> float:
-    """The latest evaluation times of all groups, weighted by how often each runs."""
-    groups = api(address, "rules")["groups"]
-    errors = [rule["lastError"] for it in groups for rule in it["rules"] if "lastError" in rule]
-    if errors:
-        raise SystemExit(f"rules failed: {errors}")
-    return float(sum(it["evaluationTime"] * INTERVAL_SECONDS / it["interval"] for it in groups))
+def api(address: str, endpoint: str, **parameters: str) -> dict[str, Any]:
+    answer = get(f"http://{address}/api/v1/{endpoint}?{urllib.parse.urlencode(parameters)}")
+    data: dict[str, Any] = json.loads(answer)["data"]
+    return data
 
 
-def measure(fleet: int) -> tuple[int, float]:
-    """The number of recorded series, and the median seconds of evaluation per interval."""
-    with exporters(fleet) as targets, prometheus(targets) as address:
+def per_interval(address: str, cost: Callable[[dict[str, Any]], float]) -> float:
+    """The cost of every rule, weighted by how often it runs."""
+    total = 0.0
+    for group in api(address, "rules")["groups"]:
+        for rule in group["rules"]:
+            if "lastError" in rule:
+                raise SystemExit(f"{rule['name']} failed: {rule['lastError']}")
+            total += cost(rule) * INTERVAL_SECONDS / group["interval"]
+    return total
+
+
+def samples_read(address: str, rule: dict[str, Any]) -> float:
+    stats = api(address, "query", query=f"count({rule['query']})", stats="all")["stats"]
+    return float(stats["samples"]["totalQueryableSamples"])
+
+
+def observe(address: str) -> tuple[float, float]:
+    """Per interval: the processor time of all Prometheus, and the wall time of its rules."""
+
+    def processor_seconds() -> float:
+        _, rest = get(f"http://{address}/metrics").split("\nprocess_cpu_seconds_total ")
+        return float(rest.split()[0])
+
+    before, wall = processor_seconds(), []
+    for _ in range(READINGS):
+        time.sleep(INTERVAL_SECONDS)
+        wall.append(per_interval(address, lambda rule: float(rule["evaluationTime"])))
+    return (processor_seconds() - before) / READINGS, statistics.median(wall)
+
+
+def measure(fleet: int) -> str:
+    """One row of the table."""
+    with exporters(fleet) as targets, prometheus(targets) as (address, unload_rules):
         time.sleep(WARM_UP_SECONDS)
-        readings = []
-        for _ in range(READINGS):
-            time.sleep(INTERVAL_SECONDS)
-            readings.append(seconds_per_interval(address))
+        with_rules, wall = observe(address)
 
         summaries = [alert["annotations"]["summary"] for alert in api(address, "alerts")["alerts"]]
         if f"db-{fleet - 1} is 200ms ahead" not in summaries:
             raise SystemExit(f"the fast node was not named: {summaries}")
-        (recorded,) = api(address, "query", query='count({__name__=~".+:.+"})')["result"]
-        return int(recorded["value"][1]), statistics.median(readings)
+        (count,) = api(address, "query", query='count({__name__=~".+:.+"})')["result"]
+        recorded = int(count["value"][1])
+        samples = per_interval(address, lambda rule: samples_read(address, rule))
+
+        unload_rules()
+        time.sleep(INTERVAL_SECONDS)
+        without_rules, _ = observe(address)
+    processor = with_rules - without_rules
+    return f"| {fleet:,} | {recorded:,} | {samples:,.0f} | {processor:.2f} s | {wall:.2f} s |"
 
 
 def main() -> None:
@@ -171,12 +207,11 @@ def main() -> None:
     if any(size % ZONE_SIZE or size <= 0 for size in sizes):
         parser.error(f"sizes must be positive multiples of {ZONE_SIZE}")
 
-    print(f"| Nodes | Recorded series | Evaluation per {INTERVAL_SECONDS} s | Per node |")
-    print("|---|---|---|---|")
+    print(f"The last three columns are per {INTERVAL_SECONDS} s.\n")
+    print("| Nodes | Recorded series | Samples read | Processor time | Wall time |")
+    print("|---|---|---|---|---|")
     for size in sizes:
-        recorded, seconds = measure(size)
-        each = seconds / size * 1e3
-        print(f"| {size:,} | {recorded:,} | {seconds:.2f} s | {each:.2f} ms |", flush=True)
+        print(measure(size), flush=True)
 
 
 if __name__ == "__main__":

@@ -8,8 +8,9 @@ conda_packages deploy kubernetes-helm=4.2.0 docker-compose=5.5.1
 expose "$TOOLS/deploy/bin/helm"
 expose "$TOOLS/deploy/bin/docker-compose"
 
-debian_packages strace systemd libsystemd-shared
-debian_programs strace
-libraries=$(debian_library_path)
-expose "$DEBIAN/usr/bin/systemd-analyze" \
-    "LD_LIBRARY_PATH=$DEBIAN/usr/lib/$(uname -m)-linux-gnu/systemd:$libraries"
+debian_packages strace dnsmasq-base systemd libsystemd-shared
+debian_programs strace dnsmasq
+libraries=$DEBIAN/usr/lib/$(uname -m)-linux-gnu/systemd:$(debian_library_path)
+for program in systemd-analyze systemd-sysusers; do
+    expose "$(find "$DEBIAN" -type f -path "*/bin/$program")" "LD_LIBRARY_PATH=$libraries"
+done

@@ -28,7 +28,7 @@ pub struct FaultyCluster {
 impl FaultyCluster {
     pub fn start() -> Self {
         let tier = [Chronyd::local(), Chronyd::with_offset(0.02)];
-        let data = future_sstable(Duration::from_secs(86_400));
+        let data = future_sstable();
         let peers = ["db-0", "db-1", "db-2", "db-3", "gone"].map(|name| (free_address(), name));
         let config = format!(
             "{}[ntp]\nservers = [\"{}\", \"{}\"]\ninterval = \"500ms\"\n",
@@ -82,8 +82,9 @@ impl FaultyCluster {
     }
 }
 
-/// A data directory whose table `shop.cart` holds a timestamp this far ahead.
-fn future_sstable(lead: Duration) -> TempDir {
+/// A data directory whose table `shop.cart` holds a timestamp a day ahead.
+pub fn future_sstable() -> TempDir {
+    let lead = Duration::from_secs(86_400);
     let stamp = SystemTime::now().duration_since(UNIX_EPOCH).unwrap() + lead;
     let stamp = i64::try_from(stamp.as_micros()).unwrap().to_be_bytes();
     let one_stats_section = [1_u32, 2, 12].map(u32::to_be_bytes);
