@@ -1,0 +1,62 @@
+//! Replies a second, with 64 requests in flight.
+
+use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
+use std::time::{Duration, Instant};
+
+use nix::sys::socket::{setsockopt, sockopt};
+
+use crate::figures::{self, Samples, at_least};
+use crate::rivals;
+use crate::support::{ANY_PORT, Exporter};
+
+const IN_FLIGHT: usize = 64;
+/// Requests go out this many to a call, so that the client is faster than either server.
+const BATCH: usize = 16;
+const PACKET_LEN: usize = 48;
+const TURN: Duration = Duration::from_secs(1);
+
+pub fn run() {
+    let exporter = Exporter::start("");
+    let chronyd = rivals::ntp_server(Ipv4Addr::LOCALHOST.into());
+    let turns: Vec<_> = (0..figures::duration(30).as_secs() / 2)
+        .map(|_| [exporter.peers, chronyd.address].map(replies_a_second))
+        .collect();
+
+    println!(
+        "| Server | Replies a second, median of {} turns |",
+        turns.len()
+    );
+    println!("|---|--:|");
+    let [ours, theirs] = [(0, "clockskew-exporter"), (1, "chronyd")].map(|(index, name)| {
+        let rates: Samples = turns.iter().map(|turn| turn[index]).collect();
+        println!("| {name} | {:.0} |", rates.percentile(50));
+        rates.percentile(50)
+    });
+    println!();
+    at_least("Replies over chronyd's", ours / theirs, 1.0);
+}
+
+fn replies_a_second(server: SocketAddr) -> f64 {
+    let socket = UdpSocket::bind(ANY_PORT).unwrap();
+    socket.connect(server).unwrap();
+    socket.set_read_timeout(Some(TURN)).unwrap();
+    setsockopt(&socket, sockopt::UdpGsoSegment, &(PACKET_LEN as i32)).unwrap();
+    let mut request = [0; PACKET_LEN];
+    request[0] = 0x23; // version 4, client
+    request[PACKET_LEN - 1] = 1;
+    let batch = [request; BATCH];
+    let send = || socket.send(batch.as_flattened()).unwrap();
+
+    let (began, mut replies) = (Instant::now(), 0);
+    for _ in 0..IN_FLIGHT / BATCH {
+        send();
+    }
+    while began.elapsed() < TURN {
+        for _ in 0..BATCH {
+            socket.recv(&mut request).expect("no request is lost");
+        }
+        replies += BATCH;
+        send();
+    }
+    replies as f64 / began.elapsed().as_secs_f64()
+}
