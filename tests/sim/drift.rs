@@ -30,7 +30,10 @@ fn a_drifting_clock_is_forecast_with_the_time_left_before_it_crosses_the_budget(
         }
         for left in [own.node_time_to_budget, seen.time_to_budget] {
             let left = left.unwrap().as_secs_f64();
-            assert!((left / half_way - 1.0).abs() < 0.15, "{left} s at {ppm} ppm");
+            assert!(
+                (left / half_way - 1.0).abs() < 0.15,
+                "{left} s at {ppm} ppm"
+            );
         }
         assert!(matches!(forecasts(&world)[..], [None, Some(_), None]));
 
@@ -42,7 +45,12 @@ fn a_drifting_clock_is_forecast_with_the_time_left_before_it_crosses_the_budget(
 
 #[test]
 fn a_clock_slewing_back_is_not_forecast_on_its_way_or_once_it_is_back() {
-    for (offset, ppm) in [(-20.0, 500.0), (20.0, 500.0), (4.0, 100.0), (300.0, 83_333.0)] {
+    for (offset, ppm) in [
+        (-20.0, 500.0),
+        (20.0, 500.0),
+        (4.0, 100.0),
+        (300.0, 83_333.0),
+    ] {
         let mut world = Plan::of(&[0.0, offset, 0.0]).run(10.0);
         world.slew(1, ms(-offset), ppm);
         world.each_second(80, |world| {

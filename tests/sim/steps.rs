@@ -18,7 +18,12 @@ fn events(world: &World, host: usize) -> Vec<ClockEventKind> {
 
 #[test]
 fn a_step_undone_between_two_scrapes_is_counted_and_shows_in_the_peak() {
-    for (size, lasts) in [(-5_000.0, 1.2), (5_000.0, 1.2), (-5_000.0, 0.01), (8.0, 5.0)] {
+    for (size, lasts) in [
+        (-5_000.0, 1.2),
+        (5_000.0, 1.2),
+        (-5_000.0, 0.01),
+        (8.0, 5.0),
+    ] {
         let mut world = Plan::of(&[0.0; 3]).run(3.0);
         world.step(1, ms(size));
         world.run(lasts);

@@ -4,7 +4,8 @@ use std::fs;
 use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
 
 use crate::support::{
-    ANY_PORT, Exporter, Metrics, PATIENCE, Process, Scrape, Signal, exporter_command, free_address, peers_config, wait_until,
+    ANY_PORT, Exporter, Metrics, PATIENCE, Process, Scrape, Signal, exporter_command, free_address,
+    peers_config, wait_until,
 };
 
 const RELOADED: &str = "clockskew_config_last_reload_successful";

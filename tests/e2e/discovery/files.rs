@@ -103,7 +103,10 @@ fn check_reads_another_exporters_list_and_does_not_pass_on_part_of_it() {
     let write = |name, text: &str| fs::write(folder.path().join(name), text).unwrap();
     let port = peer.peers.port();
     let files = format!("files = [{{ path = '*.yml', port = {port} }}]");
-    write("c.toml", &format!("budget = '9s'\n{QUICK}listen = '127.0.0.1:0'\n{files}"));
+    write(
+        "c.toml",
+        &format!("budget = '9s'\n{QUICK}listen = '127.0.0.1:0'\n{files}"),
+    );
     write("nodes.yml", "- targets: ['127.0.0.1:9100']");
     let check = |wait: &str| {
         let args = ["check", "--config.file=c.toml", wait];

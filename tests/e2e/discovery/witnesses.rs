@@ -122,5 +122,8 @@ fn packets_and_series_do_not_grow_with_the_list() {
     let bytes_per_entry = large.2.saturating_sub(small.2) / 9_900;
     assert!(bytes_per_entry < 1_000, "{bytes_per_entry}");
     crowd.set_nonblocking(true).unwrap();
-    assert!(crowd.recv(&mut [0; 128]).is_err(), "another host was probed");
+    assert!(
+        crowd.recv(&mut [0; 128]).is_err(),
+        "another host was probed"
+    );
 }
