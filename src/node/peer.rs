@@ -270,7 +270,7 @@ impl Peer {
             self.round.requests_left = BURST - 1;
         }
         self.link_suspect = false;
-        self.round.answered = Some(now);
+        self.round.answered = Some(answer.sample.at);
         self.round.best_stamping = self.round.best_stamping.max(Some(answer.stamping));
         self.round.try_unsigned = false;
         if self.round.requests_left > 0 {

@@ -54,6 +54,7 @@ impl Nonces {
 #[derive(Clone, Copy, Debug)]
 struct Request {
     nonces: Nonces,
+    written: Now,
     sent: Stamp,
     deadline: Uptime,
     refines: Option<Exchange>,
@@ -89,6 +90,7 @@ impl Client {
         };
         self.open.push_back(Request {
             nonces,
+            written: now,
             sent: Stamp::Userspace(now.wall),
             deadline: now.uptime + timeout,
             refines: self.last,
@@ -151,11 +153,13 @@ impl Client {
         self.remember(request.nonces, Ignored::Duplicate);
         self.ntp_server_suspected = false;
 
+        // A reply that waited in the socket while this process was stalled is as old as its stamp.
+        let arrival = request.written.uptime + (arrived.time() - request.written.wall);
         let exchange = Exchange {
             sent: request.sent,
             received_there: packet.receive,
             arrived,
-            at: now,
+            at: arrival.min(now),
         };
         let refines = request
             .refines
