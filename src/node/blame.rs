@@ -15,18 +15,20 @@ impl Node {
                 .iter()
                 .map(|peer| self.standing(peer, now.uptime))
                 .collect();
-            let (mut jumped, mut dissent) = (Vec::new(), false);
+            let (mut jumped, mut echoes, mut dissent) = (Vec::new(), 0, false);
+            let round = self.params.interval / 2;
             for (index, (peer, standing)) in self.peers.iter_mut().zip(votes).enumerate() {
                 match (peer.jump_detector.take_alongside(&first), standing) {
                     (_, Standing::Own | Standing::Alias) => {}
                     (Some(jump), _) => jumped.push((index, jump)),
+                    (None, Standing::Up) if first.is_echoed_in(&peer.filter, round) => echoes += 1,
                     (None, Standing::Up) => dissent |= peer.jump_detector.would_have_seen(&first),
                     (None, _) => {}
                 }
             }
 
             let together =
-                jumped.len() >= 2 && jumped.iter().all(|(_, jump)| jump.resembles(&first));
+                jumped.len() + echoes >= 2 && jumped.iter().all(|(_, jump)| jump.resembles(&first));
             let sizes: Vec<_> = jumped.iter().map(|(_, jump)| jump.size()).collect();
             match median(&sizes) {
                 Some(size) if together && !dissent => {
@@ -63,11 +65,8 @@ impl Node {
     fn blame_own_clock(&mut self, jump: &Jump, size: Nanos, now: Now) {
         self.own_jumps.count(size);
         self.remember(jump_event(None, size, jump, now));
-        // Peers that were silent meanwhile would show the same jump later, and be blamed for it.
-        for detector in self.peers.iter_mut().map(|peer| &mut peer.jump_detector) {
-            if !detector.has_looked_since(jump.seen) {
-                detector.restart(jump.seen);
-            }
+        for peer in &mut self.peers {
+            peer.jump_detector.excuse(jump.seen);
         }
     }
 }

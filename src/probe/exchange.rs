@@ -7,6 +7,8 @@ use crate::skew::{Interval, Nanos, Rate, Sample, Uptime, WallTime};
 const FASTEST_SLEW: Rate = Rate::from_ppm(200_000.0);
 /// Converting to and from the wire rounds by less than this.
 const ROUNDING: Nanos = Nanos(2);
+/// A server makes equal receive timestamps unique by moving them later, which can put T2 past T3.
+const NUDGE: Nanos = Nanos::from_micros(1);
 
 /// When a packet left or arrived. A userspace stamp is taken before sending or after receiving, so
 /// it only ever widens the interval.
@@ -55,7 +57,7 @@ impl Exchange {
         // The ends cross if a clock slews while the server holds the request. The skew then passed
         // through all the values between them.
         let possible = t1 <= t4
-            && t2 - t3 <= margin * 2
+            && t2 - t3 <= margin * 2 + NUDGE
             && low - high <= FASTEST_SLEW.over(t4 - t1) + margin * 2;
         possible.then(|| Sample {
             at: self.at,
@@ -94,6 +96,12 @@ mod tests {
             sample([0.0, 0.0, 108.0, 100.0]).unwrap().skew,
             near(4.0, 4.0).widen(ROUNDING)
         );
+    }
+
+    #[test]
+    fn a_receive_time_nudged_past_the_transmit_time_only_widens_the_interval() {
+        let skew = sample([0.0, 1.000_1, 1.0, 2.0]).unwrap().skew;
+        assert!(skew.contains(ms(-1.0)) && skew.contains(ms(1.000_1)));
     }
 
     #[test]

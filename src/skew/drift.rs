@@ -9,37 +9,38 @@ const SHORTEST_BASELINE: i64 = 7;
 pub struct Drift {
     pub rate: Rate,
     skew: Interval,
-    /// The direction is proven, and the latest round does not say otherwise.
+    /// The move is proven and spread over its whole baseline, and the last round did not reverse it.
     sustained: bool,
 }
 
 impl Drift {
-    /// Uses the shortest baseline that pins the rate to a tenth, so that a change shows soon on a
-    /// quiet network and a slow drift still shows on a noisy one. Older readings than `first`,
-    /// such as those before a jump, are left out.
+    /// Uses the shortest baseline over which the skew moved by three times the error, so that a
+    /// change shows soon on a quiet network and a slow drift still shows on a noisy one. Older
+    /// readings than `first`, such as those before a jump, are left out.
     pub fn of(filter: &Filter, first: Uptime, period: Nanos) -> Option<Self> {
         let latest = filter.latest()?;
         let moved = |earlier: &Sample| latest.skew - earlier.skew;
-        let earlier = || {
-            filter
-                .newest_first()
-                .skip(1)
-                .take_while(|reading| reading.at >= first)
+        let older_than = |age: Nanos| {
+            let earlier = filter.newest_first().skip(1);
+            let usable = earlier.take_while(move |reading| reading.at >= first);
+            usable.filter(move |reading| latest.at - reading.at >= age)
         };
-        let baselines =
-            || earlier().filter(|reading| latest.at - reading.at >= period * SHORTEST_BASELINE);
+        let baselines = || older_than(period * SHORTEST_BASELINE);
         let base = baselines()
-            .find(|reading| moved(reading).error() * 10 <= moved(reading).estimate().abs())
+            .find(|reading| moved(reading).error() * 3 <= moved(reading).estimate().abs())
             .or_else(|| baselines().last())?;
+        let (span, whole) = (latest.at - base.at, moved(base));
 
-        let direction =
-            |moved: Interval| (moved.at_least() > Nanos::ZERO).then(|| moved.low().0.signum());
-        let overall = direction(moved(base));
-        let recent = direction(moved(earlier().next()?));
+        // A correction that has ended, or only just begun, lies in one half of the baseline.
+        let second_half = moved(older_than(span / 2).next()?).estimate();
+        let share = second_half.as_secs_f64() / whole.estimate().as_secs_f64();
+        let last_round = moved(older_than(Nanos::ZERO).next()?).sign();
         Some(Self {
-            rate: Rate(moved(base).estimate().as_secs_f64() / (latest.at - base.at).as_secs_f64()),
+            rate: Rate(whole.estimate().as_secs_f64() / span.as_secs_f64()),
             skew: latest.skew,
-            sustained: overall.is_some() && (recent.is_none() || recent == overall),
+            sustained: whole.sign().is_some()
+                && (0.25..=0.85).contains(&share)
+                && (last_round.is_none() || last_round == whole.sign()),
         })
     }
 
@@ -52,7 +53,7 @@ impl Drift {
             -self.skew
         };
         let left = (budget - lead.estimate()).max(Nanos::ZERO);
-        let apart = self.sustained && lead.high() >= Nanos::ZERO;
+        let apart = self.sustained && lead.low() > Nanos::ZERO;
         apart.then(|| left.scale(self.rate.0.abs().recip()))
     }
 }

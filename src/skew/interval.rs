@@ -108,6 +108,11 @@ impl Interval {
         self.low.max(-self.high).max(Nanos::ZERO)
     }
 
+    /// 1 or -1, if the interval lies wholly on one side of zero.
+    pub fn sign(self) -> Option<i64> {
+        (!self.contains(Nanos::ZERO)).then(|| self.low.0.signum())
+    }
+
     /// The largest magnitude that is possible.
     pub fn at_most(self) -> Nanos {
         self.high.max(-self.low)

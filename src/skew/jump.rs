@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Interval, Nanos, Rate, Sample, Uptime};
+use super::{Filter, Interval, Nanos, Rate, Sample, Uptime};
 
 /// Two clocks slewing in opposite directions at the 500 ppm that ntpd allows.
 const FASTEST_DRIFT: Rate = Rate::from_ppm(1_000.0);
@@ -26,6 +26,18 @@ impl Jump {
         let reach = |jump: &Self| jump.after.skew - jump.before.aged(jump.after.at, FASTEST_DRIFT);
         reach(self).gap(reach(other)) <= SMALLEST_JUMP
     }
+
+    /// Whether another peer's skew went the same way meanwhile, though too little to count alone.
+    /// Readings less than `round` apart are taken as simultaneous.
+    pub fn is_echoed_in(&self, other: &Filter, round: Nanos) -> bool {
+        let mut readings = other.newest_first();
+        let after = readings.next().filter(|after| after.at >= self.seen);
+        let before = readings.find(|before| before.at < self.before.at + round);
+        after.zip(before).is_some_and(|(after, before)| {
+            let (moved, size) = (after.skew - before.skew, self.size());
+            moved.sign() == size.sign() && moved.at_most() >= size.at_least() * 3 / 4
+        })
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -33,8 +45,10 @@ pub struct JumpDetector {
     /// The reading that says most about the present. A wide one cannot hide a jump behind it.
     anchor: Option<Sample>,
     first_reading: Option<Uptime>,
-    /// The sign of the last reading's move, if it was too fast. A fast slew is one jump, not many.
+    /// The sign of the last reading's move, if that was faster than drift.
     moving: Option<i64>,
+    /// That move already belongs to a jump. A fast slew is one jump, not many.
+    counted: bool,
     steady_since: Uptime,
     /// Jumps that nobody has been blamed for yet, oldest first.
     open: VecDeque<Jump>,
@@ -50,8 +64,10 @@ impl JumpDetector {
         self.anchor = Some(reading);
 
         let moved = reading.skew - anchor.aged(reading.at, FASTEST_DRIFT);
-        let moving = (moved.at_least() > SMALLEST_JUMP).then(|| moved.low().0.signum());
-        if moving.is_some() && moving != self.moving {
+        self.counted &= moved.sign() == self.moving;
+        self.moving = moved.sign();
+        if !self.counted && moved.at_least() > SMALLEST_JUMP {
+            self.counted = true;
             self.steady_since = reading.at;
             self.open.push_back(Jump {
                 before: anchor,
@@ -60,11 +76,10 @@ impl JumpDetector {
             });
         } else if let Some(jump) = self.open.back_mut() {
             // The first reading after a freeze is wide, because its request waited out the freeze.
-            if moving.is_some() || reading.skew.width() * 2 < jump.after.skew.width() {
+            if self.counted || reading.skew.width() * 2 < jump.after.skew.width() {
                 jump.after = reading;
             }
         }
-        self.moving = moving;
     }
 
     /// The moment from which the readings show no jump.
@@ -96,12 +111,14 @@ impl JumpDetector {
             && self.anchor.is_some_and(sharp)
     }
 
-    /// Forgets what the skew was, once this host's clock is known to have moved at `moment`.
-    pub fn restart(&mut self, moment: Uptime) {
-        self.anchor = None;
-        self.first_reading = None;
-        self.moving = None;
-        self.steady_since = moment;
+    /// This host's clock is known to have moved at `moment`, so the peer must not be blamed for it.
+    pub fn excuse(&mut self, moment: Uptime) {
+        if !self.has_looked_since(moment) {
+            // A peer that was silent meanwhile would show the same jump on its return.
+            (self.anchor, self.first_reading, self.moving) = (None, None, None);
+        }
+        self.counted = self.moving.is_some();
+        self.steady_since = self.steady_since.max(moment);
     }
 }
 

@@ -34,7 +34,7 @@ impl Vote<'_> {
         let others = || self.clocks[..index].iter().chain(&self.clocks[index + 1..]);
         let accuses = |voter: &Member| {
             let lead = suspect.minus(voter);
-            self.over(lead) && lead.low().0.signum() == side && !self.overruled(voter, suspect)
+            self.over(lead) && lead.sign() == Some(side) && !self.overruled(voter, suspect)
         };
 
         let mut leads: Vec<_> = others()

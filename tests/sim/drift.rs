@@ -37,7 +37,7 @@ fn a_drifting_clock_is_forecast_with_the_time_left_before_it_crosses_the_budget(
         }
         assert!(matches!(forecasts(&world)[..], [None, Some(_), None]));
 
-        world.run(half_way * 1.2 + 2.0);
+        world.run(half_way * 1.4 + 2.0);
         world.assert_all_say(Verdict::Over, &[1]);
         assert_eq!(forecasts(&world), [None, Some(Nanos::ZERO), None]);
     }

@@ -44,9 +44,7 @@ fn witnesses_that_die_are_replaced_alike_everywhere_and_return() {
     (plan.network.sites, plan.settings.peers.witnesses) = (Vec::new(), 6);
     let mut world = plan.run(1.5);
     let onlookers = world.unwatched();
-    let [first, .., last] = onlookers[..] else {
-        panic!("{onlookers:?}");
-    };
+    let first = onlookers[0];
     let witnesses = world.measured_by(first);
     let dead = &witnesses[..4];
     for &witness in dead {
@@ -56,7 +54,9 @@ fn witnesses_that_die_are_replaced_alike_everywhere_and_return() {
     let stand_ins = world.measured_by(first);
     assert_eq!(stand_ins.len(), 6);
     assert!(stand_ins.iter().all(|peer| !dead.contains(peer)));
-    assert_eq!(world.measured_by(last), stand_ins);
+    for &host in onlookers.iter().filter(|host| !stand_ins.contains(host)) {
+        assert_eq!(world.measured_by(host), stand_ins, "host {host}");
+    }
 
     world.run(4.5);
     assert_eq!(world.measured_by(first), witnesses);

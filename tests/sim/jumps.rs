@@ -60,6 +60,8 @@ fn gauges_show_a_jump_within_two_rounds() {
         world.run(2.0);
         assert_about(world.skew(0, 1).estimate(), -100.0);
         world.assert_all_see_spread(100.0);
+        // The vote needs both rounds, which begin after the pause and may each be 10% late.
+        world.run(0.31);
         world.assert_all_say(Verdict::Over, &[1]);
     }
 }

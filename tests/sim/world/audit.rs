@@ -144,6 +144,8 @@ impl World {
         let (now, own, settings) = (self.now, &self.clocks[host], &self.plan.settings.peers);
         let (ledger, round) = (&self.hosts[host].ledger, settings.interval);
         let start = ledger.rounds_ago(3);
+        // A peer that is down gets one round to answer, which jitter and a slew each shorten by 10%.
+        let patience = settings.timeout.min(round) * 8 / 10;
         let strays = |peer: usize| {
             let skew = self.clocks[peer].now(now).wall - report.time;
             skew.abs() > report.budget
@@ -156,7 +158,7 @@ impl World {
             exchange.began > ledger.stepped.max(now - round * 3 / 2)
                 && exchange.ended < now - round / 4
                 && strays(exchange.peer)
-                && exchange.ended - exchange.began < excess().min(settings.timeout * 9 / 10)
+                && exchange.ended - exchange.began < excess().min(patience)
         };
 
         let mut straying = ledger.straying.clone();
