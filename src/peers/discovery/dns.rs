@@ -5,7 +5,7 @@ use std::net::{IpAddr, SocketAddr};
 use hickory_resolver::TokioResolver;
 use hickory_resolver::config::{NameServerConfig, ResolveHosts, ResolverConfig};
 use hickory_resolver::net::runtime::TokioRuntimeProvider;
-use hickory_resolver::proto::rr::{RData, RecordType};
+use hickory_resolver::proto::rr::{Name, RData, RecordType};
 
 use crate::config::DEFAULT_PORT;
 use crate::peers::{Member, Target, Zone};
@@ -88,15 +88,36 @@ async fn query(
     name_server: Option<SocketAddr>,
 ) -> Result<Vec<RData>, String> {
     let resolver = resolver(name_server).map_err(|error| error.to_string())?;
+    let Some(name) = search(&resolver, name, records).await? else {
+        return Ok(Vec::new());
+    };
     let mut answers = Vec::new();
     for &record_type in records.types() {
-        match resolver.lookup(name, record_type).await {
+        match resolver.lookup(name.clone(), record_type).await {
             Ok(lookup) => answers.extend(lookup.answers().iter().map(|record| record.data.clone())),
             Err(error) if error.is_no_records_found() => {}
             Err(error) => return Err(error.to_string()),
         }
     }
     Ok(answers)
+}
+
+/// The full name that the search list leads to. A name with only one of A and AAAA would otherwise
+/// be sought in every other domain too, and fail with any of them.
+async fn search(
+    resolver: &TokioResolver,
+    name: &str,
+    records: Records,
+) -> Result<Option<Name>, String> {
+    let mut outcome = Ok(None);
+    for &record_type in records.types() {
+        match resolver.lookup(name, record_type).await {
+            Ok(lookup) => return Ok(Some(lookup.query().name().clone())),
+            Err(error) if error.is_no_records_found() => {}
+            Err(error) => outcome = Err(error.to_string()),
+        }
+    }
+    outcome
 }
 
 /// Made afresh for each lookup, so that it follows `resolv.conf` and holds no cache in between.

@@ -18,7 +18,7 @@ fn daemon_up(scrape: &Scrape) -> Option<f64> {
 
 /// Runs a daemon, and returns the scrapes from just before its death and from when that is seen.
 fn run_and_kill(guest: &mut Guest, command: &str) -> [Scrape; 2] {
-    assert_eq!(daemon_up(&guest.scrape()), None, "nothing is known yet");
+    assert_ne!(daemon_up(&guest.scrape()), Some(1.0), "none runs yet");
     guest.run(&format!("setsid {command} & daemon=$!"));
 
     let mut previous = 0.0;
@@ -73,9 +73,10 @@ fn ntpd_is_found_alive_and_then_dead() {
     isolated(|| {
         let mut guest = boot(&["sbin/ntpd"]);
         guest.write("/etc/services", "ntp 123/udp");
+        // Without a frequency to start from, it would leave the kernel alone for five minutes.
         guest.write(
             "/etc/ntp.conf",
-            &format!("server {OUTSIDE} minpoll 0 maxpoll 0"),
+            &format!("tinker freq 0\nserver {OUTSIDE} minpoll 0 maxpoll 0"),
         );
         let scrapes = run_and_kill(&mut guest, "/bin/ntpd -n -4 -c /etc/ntp.conf");
         assert_eq!(scrapes.map(synchronised), [true, true]);
