@@ -1,10 +1,14 @@
 //! Real time daemons that steer the guest's clock, and are then killed.
 
+use std::time::Duration;
+
 use super::machine::{Guest, OUTSIDE};
-use crate::support::{Metrics, Scrape, isolated};
+use crate::support::{Metrics, Scrape, isolated, wait_for_within};
 
 /// Enough clock updates for the exporter to learn how often they come.
-const UPDATES: u32 = 10;
+const UPDATES: u32 = 7;
+/// ntpd may use only one sample in eight, and the exporter waits for four such gaps.
+const LONGEST_SILENCE: Duration = Duration::from_secs(240);
 
 fn boot(programs: &[&str]) -> Guest {
     let mut guest = Guest::boot(programs);
@@ -34,7 +38,9 @@ fn run_and_kill(guest: &mut Guest, command: &str) -> [Scrape; 2] {
     assert_eq!(daemon_up(&alive), Some(1.0));
 
     guest.run("kill -KILL -$daemon");
-    let dead = guest.scrape_until("the death is seen", |it| daemon_up(it) == Some(0.0));
+    let dead = wait_for_within(LONGEST_SILENCE, "the death is seen", || {
+        Some(guest.scrape()).filter(|it| daemon_up(it) == Some(0.0))
+    });
     let max_error = |it: &Scrape| it.value("clockskew_kernel_max_error_seconds", &[]);
     assert!(max_error(&dead) > 0.004, "it grows by 0.5 ms a second");
     assert!(max_error(&dead) < 16.0, "the kernel has not given up yet");
