@@ -240,8 +240,14 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: "{{ $labels.keyspace }}.{{ $labels.table }} holds a timestamp {{ $value | humanizeDuration }} in the future"
-          description: Writes to those cells are lost until then. After 15 minutes this page becomes a warning.
+          summary: >-
+            {{ $labels.keyspace }}.{{ $labels.table }}{{ with $labels.database }} in {{ . }}{{ end }}
+            holds a timestamp {{ $value | humanizeDuration }} in the future
+          description: >-
+            {{ if $labels.database }}Readers that page by that column can skip newer rows
+            {{- else }}Writes to those cells are lost{{ end }} until then.
+            {{- if gt $value 3e10 }} A lead of a thousand years or more suggests a wrong unit.{{ end }}
+            After 15 minutes this page becomes a warning.
           runbook: docs/runbook.md#clockskewfuturedatafound
 
       - alert: ClockSkewFutureDataRemains
@@ -253,8 +259,12 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.keyspace }}.{{ $labels.table }} still holds a timestamp {{ $value | humanizeDuration }} in the future"
-          description: Writes to those cells are lost until then.
+          summary: >-
+            {{ $labels.keyspace }}.{{ $labels.table }}{{ with $labels.database }} in {{ . }}{{ end }}
+            still holds a timestamp {{ $value | humanizeDuration }} in the future
+          description: >-
+            {{ if $labels.database }}Readers that page by that column can skip newer rows
+            {{- else }}Writes to those cells are lost{{ end }} until then.
           runbook: docs/runbook.md#clockskewfuturedataremains
 
       - alert: ClockSkewDatabaseStampingAhead
@@ -289,6 +299,16 @@ groups:
           description: Every exporter that queries this database node finds its clock over budget.
           runbook: docs/runbook.md#clockskewdatabaseclockoff
 
+      - alert: ClockSkewDatabaseNodeDown
+        expr: max by (cluster, database, node) (clockskew_database_node_up) == 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The clock of {{ $labels.node }} of {{ $labels.database }} cannot be read
+          description: No exporter that queries this database node gets an answer.
+          runbook: docs/runbook.md#clockskewdatabasenodedown
+
       - alert: ClockSkewScanFailing
         expr: min by (cluster, instance, source, database) (clockskew_stored_up) == 0
         for: 15m
@@ -311,6 +331,22 @@ groups:
           summary: The {{ $labels.source }} scan on {{ $labels.instance }} last finished {{ $value | humanizeDuration }} ago
           description: Future timestamps in that data go unnoticed.
           runbook: docs/runbook.md#clockskewscanstalled
+
+      # An exporter that cannot be scraped has an alert of its own.
+      - alert: ClockSkewScanAbsent
+        expr: |
+          (
+            count by (cluster, instance, source, database) (last_over_time(clockskew_stored_up[1h]))
+            unless count by (cluster, instance, source, database) (clockskew_stored_up)
+          )
+          and on (cluster, instance) clockskew_budget_seconds
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} no longer runs its {{ $labels.source }} scan"
+          description: The scan has left its configuration in the last hour.
+          runbook: docs/runbook.md#clockskewscanabsent
 
   - name: clockskew.coverage
     interval: 30s

@@ -9,6 +9,7 @@ use super::{check, print};
 use crate::clock::Clock;
 use crate::config::{self, Flags};
 use crate::skew::{TrustedTime, Verdict};
+use crate::snapshot::NodeReport;
 use crate::stored::sstable::{Audit, FileReport, Scanner};
 use crate::stored::{Cause, TablePattern};
 
@@ -46,18 +47,28 @@ pub fn run(args: &Args, clock: Clock) -> anyhow::Result<Verdict> {
     let listing = scanner.scan(|| progress.inc(1));
     progress.finish_and_clear();
 
-    let trusted = if flags.config_file.is_none() && flags.peers.is_empty() && flags.ntp.is_empty() {
-        TrustedTime::LOCAL
+    let alone = flags.config_file.is_none() && flags.peers.is_empty() && flags.ntp.is_empty();
+    let (trusted, silent) = if alone {
+        (TrustedTime::LOCAL, Vec::new())
     } else {
-        check::trusted_time(&settings, clock)?
+        let report = check::measure(&settings, clock)?;
+        (report.cluster.trusted_time, silent_targets(&report))
     };
-    let audit = Audit::new(listing, clock.wall(), trusted, settings.budget);
+    let audit = Audit::new(listing, clock.wall(), trusted, &silent, settings.budget);
     print(if args.json {
         serde_json::to_string_pretty(&audit)?
     } else {
         render(&audit)
     })?;
     Ok(audit.verdict)
+}
+
+fn silent_targets(report: &NodeReport) -> Vec<String> {
+    let peers = report.peers.iter().map(|it| (&it.peer, &it.measurement));
+    let servers = report.tier.servers.iter();
+    let all = peers.chain(servers.map(|it| (&it.server, &it.measurement)));
+    let silent = all.filter(|(_, measurement)| measurement.is_none());
+    silent.map(|(target, _)| target.to_string()).collect()
 }
 
 fn render(audit: &Audit) -> String {

@@ -147,17 +147,26 @@ impl View<'_> {
             .collect()
     }
 
+    /// Whether some clock disagrees with this one. Losing sight of that clock does not settle it.
+    pub fn is_contradicted(&self) -> bool {
+        let node = self.node;
+        let any_is = |verdict| {
+            let peers = self.measured.iter().map(|peer| &peer.filter);
+            peers
+                .chain(self.usable_servers().map(|server| &server.filter))
+                .filter_map(|filter| filter.latest())
+                .any(|reading| reading.skew.verdict(node.params.budget) == verdict)
+        };
+        let some_silent = || self.absent > 0 || self.usable_servers().count() < node.servers.len();
+        any_is(Verdict::Over) || node.contradicted && some_silent() && !any_is(Verdict::Within)
+    }
+
     pub fn trusted_time(&self, cluster: Option<Interval>, tier: Option<Interval>) -> TrustedTime {
         let node = self.node;
         if !node.is_ready(self.now) {
             return TrustedTime::NONE;
         }
-        let peers = self.measured.iter().map(|peer| &peer.filter);
-        let contradicted = peers
-            .chain(self.usable_servers().map(|server| &server.filter))
-            .filter_map(|filter| filter.latest())
-            .any(|reading| reading.skew.verdict(node.params.budget) == Verdict::Over);
-        let local_in_doubt = contradicted || !node.all_tried(self.now);
+        let local_in_doubt = self.is_contradicted() || !node.all_tried(self.now);
         TrustedTime::choose(cluster, tier, local_in_doubt, node.params.budget)
     }
 }

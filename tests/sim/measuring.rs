@@ -109,6 +109,30 @@ fn a_majority_that_follows_a_bad_server_is_named() {
 }
 
 #[test]
+fn a_wrong_clock_is_not_trusted_just_because_its_peers_fall_silent() {
+    let mut world = Plan::of(&[-50.0, 0.0, 0.0]).run(3.0);
+    world.network.partition(&[0], &[1, 2]);
+    world.each_second(10, |world| {
+        let trusted = world.report(0).cluster.trusted_time;
+        assert_ne!(trusted.source, TimeSource::Local);
+    });
+    let source = |host| world.report(host).cluster.trusted_time.source;
+    assert_eq!([0, 1].map(source), [TimeSource::None, TimeSource::Cluster]);
+}
+
+#[test]
+fn a_clock_that_was_never_contradicted_is_trusted_alone() {
+    let mut world = Plan::of(&[0.0, 0.0, 0.0]).run(3.0);
+    world.network.partition(&[0], &[1, 2]);
+    world.each_second(10, |world| {
+        let trusted = world.report(0).cluster.trusted_time;
+        assert_ne!(trusted.source, TimeSource::None);
+    });
+    let trusted = world.report(0).cluster.trusted_time;
+    assert_eq!(trusted.source, TimeSource::Local);
+}
+
+#[test]
 fn a_good_node_cut_off_with_two_bad_ones_is_not_named() {
     for cut_after in [0.0, 3.0] {
         let mut world = Plan::of(&[0.0, 50.0, 50.0, 0.0, 0.0, 0.0, 0.0]).run(cut_after);

@@ -82,17 +82,33 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, database: new, keyspace: shop, table: cart}
             exp_annotations:
-              summary: shop.cart holds a timestamp 1h 0m 0s in the future
-              description: Writes to those cells are lost until then. After 15 minutes this page becomes a warning.
+              summary: shop.cart in new holds a timestamp 1h 0m 0s in the future
+              description: Readers that page by that column can skip newer rows until then. After 15 minutes this page becomes a warning.
               runbook: docs/runbook.md#clockskewfuturedatafound
       - eval_time: 20m
         alertname: ClockSkewFutureDataRemains
         exp_alerts:
           - exp_labels: {severity: warning, database: old, keyspace: shop, table: cart}
             exp_annotations:
-              summary: shop.cart still holds a timestamp 1h 0m 0s in the future
-              description: Writes to those cells are lost until then.
+              summary: shop.cart in old still holds a timestamp 1h 0m 0s in the future
+              description: Readers that page by that column can skip newer rows until then.
               runbook: docs/runbook.md#clockskewfuturedataremains
+
+  - name: nanoseconds are called a wrong unit
+    interval: 1m
+    input_series:
+      - {series: 'clockskew_stored_future_timestamp_seconds{instance="a", source="sstable", keyspace="shop", table="cart"}', values: 1728000000000x5}
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: ClockSkewFutureDataFound
+        exp_alerts:
+          - exp_labels: {severity: critical, keyspace: shop, table: cart}
+            exp_annotations:
+              summary: shop.cart holds a timestamp 20000000d 0h 0m 0s in the future
+              description: >-
+                Writes to those cells are lost until then. A lead of a thousand years or more
+                suggests a wrong unit. After 15 minutes this page becomes a warning.
+              runbook: docs/runbook.md#clockskewfuturedatafound
 
   - name: a database's generator that leads its clock pages
     interval: 1m
@@ -172,3 +188,41 @@ tests:
               summary: The sstable scan on b last finished 1m 31s ago
               description: Future timestamps in that data go unnoticed.
               runbook: docs/runbook.md#clockskewscanstalled
+
+  - name: a database node warns when no exporter can read its clock
+    interval: 1m
+    input_series:
+      - {series: 'clockskew_database_node_up{instance="a", database="main", node="down"}', values: 0x20}
+      - {series: 'clockskew_database_node_up{instance="a", database="main", node="cut-off"}', values: 0x20}
+      - {series: 'clockskew_database_node_up{instance="b", database="main", node="cut-off"}', values: 1x20}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: ClockSkewDatabaseNodeDown, exp_alerts: []}
+      - eval_time: 15m
+        alertname: ClockSkewDatabaseNodeDown
+        exp_alerts:
+          - exp_labels: {severity: warning, database: main, node: down}
+            exp_annotations:
+              summary: The clock of down of main cannot be read
+              description: No exporter that queries this database node gets an answer.
+              runbook: docs/runbook.md#clockskewdatabasenodedown
+
+  - name: a scan that leaves a running exporter warns for a while
+    interval: 1m
+    input_series:
+      - {series: 'clockskew_budget_seconds{instance="dropped"}', values: 0.005x70}
+      - {series: 'clockskew_stored_up{instance="dropped", source="sstable"}', values: 1x4 stale}
+      - {series: 'clockskew_budget_seconds{instance="kept"}', values: 0.005x70}
+      - {series: 'clockskew_stored_up{instance="kept", source="sstable"}', values: 1x70}
+      - {series: 'clockskew_budget_seconds{instance="gone"}', values: 0.005x4 stale}
+      - {series: 'clockskew_stored_up{instance="gone", source="sstable"}', values: 1x4 stale}
+    alert_rule_test:
+      - {eval_time: 19m, alertname: ClockSkewScanAbsent, exp_alerts: []}
+      - eval_time: 20m
+        alertname: ClockSkewScanAbsent
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: dropped, source: sstable}
+            exp_annotations:
+              summary: dropped no longer runs its sstable scan
+              description: The scan has left its configuration in the last hour.
+              runbook: docs/runbook.md#clockskewscanabsent
+      - {eval_time: 66m, alertname: ClockSkewScanAbsent, exp_alerts: []}

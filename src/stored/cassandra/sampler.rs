@@ -46,7 +46,7 @@ impl Sampler {
     async fn newest(&mut self, session: &Session, rows: usize) -> Result<Option<Newest>, Failure> {
         let query = Query::describe(session, &self.table).await?;
         let mut cells = Vec::new();
-        if let Some(token) = self.suspect.take() {
+        if let Some(token) = self.suspect {
             let range = Range::only(token);
             cells = query.read(session, range, ROWS_PER_PARTITION).await?;
         }
@@ -62,13 +62,12 @@ impl Sampler {
         }
 
         let written = cells.iter().filter_map(|it| Some((it.newest?, it.token)));
-        Ok(written.max().map(|((timestamp, column), token)| {
-            self.suspect = Some(token);
-            Newest {
-                table: self.table.clone(),
-                timestamp,
-                location: format!("column {} at token {token}", query.columns[column]),
-            }
+        let newest = written.max();
+        self.suspect = newest.map(|(_, token)| token);
+        Ok(newest.map(|((timestamp, column), token)| Newest {
+            table: self.table.clone(),
+            timestamp,
+            location: format!("column {} at token {token}", query.columns[column]),
         }))
     }
 }

@@ -39,7 +39,14 @@ pub struct FileReport<'a> {
 
 impl<'a> Audit<'a> {
     /// `wall` must be read after the scan, or a file flushed meanwhile would be in the future.
-    pub fn new(listing: &'a Listing, wall: WallTime, trusted: TrustedTime, budget: Nanos) -> Self {
+    /// `silent` names the clocks that were to be compared with and could not be measured.
+    pub fn new(
+        listing: &'a Listing,
+        wall: WallTime,
+        trusted: TrustedTime,
+        silent: &[String],
+        budget: Nanos,
+    ) -> Self {
         let now = trusted.offset.map(|offset| wall + offset.high());
         let mut files = Vec::new();
         let mut problems: Vec<_> = listing.failures.iter().map(ToString::to_string).collect();
@@ -55,7 +62,7 @@ impl<'a> Audit<'a> {
         files.sort_by(|a, b| (b.max_timestamp_us, &a.path).cmp(&(a.max_timestamp_us, &b.path)));
         problems.sort();
 
-        let (verdict, conclusion) = conclude(listing, &files, trusted.source, budget);
+        let (verdict, conclusion) = conclude(listing, &files, trusted.source, silent, budget);
         Self {
             verdict,
             conclusion,
@@ -105,6 +112,7 @@ fn conclude(
     listing: &Listing,
     files: &[FileReport],
     source: TimeSource,
+    silent: &[String],
     budget: Nanos,
 ) -> (Verdict, String) {
     let cannot_tell = |why: &str| (Verdict::Unknown, format!("Cannot tell: {why}."));
@@ -116,10 +124,19 @@ fn conclude(
     };
     let future = files.iter().filter(|file| file.future).count();
     let all = files.len();
-    let tally = format!("{future} of {all} SSTables lead {reference} by more than {budget}");
+    let mut tally = format!("{future} of {all} SSTables lead {reference} by more than {budget}");
+    if let excluded @ 1.. = listing.tally().get(FileState::Excluded) {
+        tally += &format!(" ({excluded} excluded)");
+    }
+    let unchecked = source == TimeSource::Local && !silent.is_empty();
+    if unchecked {
+        tally += &format!(", but {} could not be measured", silent.join(", "));
+    }
     match listing.failure() {
         _ if future > 0 => (Verdict::Over, format!("Future data: {tally}.")),
         Some(failure) => cannot_tell(&failure.message),
+        None if all == 0 => cannot_tell("every SSTable is excluded"),
+        None if unchecked => cannot_tell(&tally),
         None => (Verdict::Within, format!("Clean: {tally}.")),
     }
 }

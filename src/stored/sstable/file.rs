@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::time::Duration;
 
 use nix::dir::Dir;
-use nix::fcntl::{AtFlags, OFlag, openat};
+use nix::fcntl::{AtFlags, OFlag, openat, readlinkat};
 use nix::sys::stat::{Mode, fstatat};
 
 use super::statistics::{self, Format, ParseError, SUFFIX, Timestamps};
@@ -100,9 +100,10 @@ pub struct File {
 impl File {
     /// `None` if compaction has removed it since it was listed.
     pub(super) fn read(directory: &Dir, name: &str, buffer: &mut Vec<u8>) -> Option<Self> {
+        let is_link = || readlinkat(directory, name).is_ok();
         match Self::try_read(directory, name, buffer) {
             Ok(file) => Some(file),
-            Err(FileError::Unreadable(io::ErrorKind::NotFound)) => None,
+            Err(FileError::Unreadable(io::ErrorKind::NotFound)) if !is_link() => None,
             Err(error) => Some(Self {
                 contents: Err(error),
                 revision: None,

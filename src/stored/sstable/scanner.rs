@@ -160,7 +160,11 @@ impl<P: FnMut()> Walk<'_, P> {
         for (child, role) in children {
             found |= self.visit(&child, role).unwrap_or_else(|error| {
                 use io::ErrorKind::{NotADirectory, NotFound};
-                let is_absent = matches!(error.kind(), NotFound | NotADirectory);
+                let is_absent = match error.kind() {
+                    // A link that leads nowhere may be a table on a disk that is not mounted.
+                    NotFound => !child.is_symlink(),
+                    kind => kind == NotADirectory,
+                };
                 if !is_absent {
                     self.cannot_list(&child, &error);
                 }

@@ -29,6 +29,7 @@ fn source(source: &SourceReport) -> Html {
     };
     let future = source.future_tables.unwrap_or(0);
     let badge = match future {
+        0 if source.up && source.future_tables.is_none() => Tone::Neutral.badge("no tables named"),
         0 if source.up => Tone::Within.badge("clean"),
         0 => Tone::Unknown.badge("cannot tell"),
         1 => Tone::Over.badge("1 table ahead"),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use axum::http::{HeaderMap, HeaderName};
 use serde::Deserialize;
 
@@ -13,6 +13,24 @@ pub struct File {
     pub tls_server_config: Tls,
     pub http_server_config: Http,
     pub basic_auth_users: BTreeMap<String, String>,
+}
+
+impl File {
+    pub fn parse(text: &str) -> anyhow::Result<Self> {
+        // Only the untyped reader refuses a user who is listed twice.
+        let file = serde_norway::from_str::<serde_norway::Value>(text)
+            .and_then(|_| serde_norway::from_str(text));
+        file.map_err(|error| anyhow!(without_value(&error.to_string())))
+    }
+}
+
+/// A misplaced value may be a password or a key, and the parser's message quotes it.
+fn without_value(message: &str) -> String {
+    let before = message.split_once("invalid type: ");
+    match before.zip(message.rsplit_once(", expected ")) {
+        Some(((key, _), (_, expected))) => format!("{key}expected {expected}"),
+        None => message.to_owned(),
+    }
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize)]
@@ -37,6 +55,7 @@ pub struct Tls {
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
 pub enum ClientAuth {
     #[default]
+    #[serde(alias = "")]
     NoClientCert,
     VerifyClientCertIfGiven,
     RequireAndVerifyClientCert,

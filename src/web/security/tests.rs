@@ -36,6 +36,7 @@ fn a_file_that_asks_for_nothing_gives_plain_http() {
         "---\n",
         "tls_server_config:\nhttp_server_config:\nbasic_auth_users:\n",
         "tls_server_config: {}\nbasic_auth_users: {}\n",
+        "tls_server_config: {client_auth_type: \"\"}\n",
     ] {
         let security = load(text).unwrap_or_else(|error| panic!("{text:?}: {error}"));
         assert_eq!(security.scheme(), "http");
@@ -129,6 +130,12 @@ fn a_mistake_is_refused_with_the_file_and_the_cause() {
         (
             users("alice: swordfish"),
             "\"alice\": expected a bcrypt hash",
+        ),
+        (users("alice:swordfish"), "basic_auth_users: expected a map"),
+        (users("alice: a\n  alice: b"), "duplicate entry"),
+        (
+            TLS.replace("server.key", "-----BEGIN swordfish"),
+            "key_file: expected a path",
         ),
         (users("alice:"), "\"alice\": expected a bcrypt hash"),
         ("#".repeat(2 << 20), "larger than the limit"),

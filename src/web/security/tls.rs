@@ -31,6 +31,9 @@ impl Pems {
     pub fn read(tls: &Tls, config_file: &Path) -> anyhow::Result<Self> {
         let read = |key, inline: &Option<String>, file: &Option<PathBuf>| match (inline, file) {
             (Some(_), Some(_)) => bail!("tls_server_config: set {key} or {key}_file, not both"),
+            (None, Some(file)) if file.to_string_lossy().contains("-----BEGIN") => {
+                bail!("tls_server_config: {key}_file: expected a path; PEM text goes in {key}")
+            }
             (None, Some(file)) => {
                 let path = config_file.with_file_name("").join(file);
                 let place = || format!("tls_server_config: {key}_file: {}", path.display());
