@@ -47,14 +47,10 @@ impl FromStr for Period {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        if text.contains(',') {
-            // "1,000ms" is a second to some and a millisecond to others.
-            return Err(r#"expected a duration without a comma, such as "0.5ms""#.into());
-        }
         match text.to_ascii_lowercase().parse() {
             Ok(duration) if duration > Nanos::ZERO => Ok(Self(duration)),
             Ok(_) => Err("expected a duration above zero".into()),
-            Err(_) => Err(format!("expected {DURATION}")),
+            Err(error) => Err(format!("{error}")),
         }
     }
 }

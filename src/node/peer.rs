@@ -116,6 +116,13 @@ impl Peer {
             .is_some_and(|heard| now - heard <= stale_after(self.period(params)))
     }
 
+    /// Keeps a peer that is down that way until it answers, whatever the settings become.
+    pub fn expire(&mut self, now: Uptime, params: &Params) {
+        if !self.is_up(now, params) {
+            self.heard = None;
+        }
+    }
+
     pub fn reading(&self, now: Uptime, params: &Params) -> Option<&Sample> {
         self.filter.latest().filter(|_| self.is_up(now, params))
     }

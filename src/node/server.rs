@@ -90,6 +90,11 @@ impl Server {
         self.answer = None;
     }
 
+    /// Where the last answer came from.
+    pub fn address(&self) -> Option<SocketAddr> {
+        self.answer.map(|(_, answer)| answer.from)
+    }
+
     /// Whether the reading was taken while no peer was measured.
     pub fn is_unanchored(&self) -> bool {
         self.answer.is_some() && self.peers_then.is_none()

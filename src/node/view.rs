@@ -31,12 +31,15 @@ impl Node {
     pub(super) fn standing(&self, peer: &Peer, now: Uptime) -> Standing {
         // Of several names for one node, the first that answers stands for it.
         let rank = |peer: &Peer| !peer.is_up(now, &self.params);
+        // A name that fails while its node lives on may now lead to another host.
+        let failing = rank(peer) && peer.failure.is_some();
         let outranks = |other: &Peer| {
             other.identity == peer.identity
                 && (rank(other), &other.target) < (rank(peer), &peer.target)
+                && (rank(other) || !failing)
         };
         match peer.identity {
-            Some(Identity::Exporter(id)) if id == self.params.id => Standing::Own,
+            Some(Identity::Exporter(id)) if id == self.params.id && !failing => Standing::Own,
             Some(Identity::Exporter(_)) if self.peers.iter().any(outranks) => Standing::Alias,
             Some(Identity::NtpServer) => Standing::NtpServer,
             _ if peer.is_up(now, &self.params) => Standing::Up,
@@ -122,7 +125,7 @@ impl View<'_> {
         Spread::of(&clocks)
     }
 
-    /// The tier's time minus this clock, if most of its usable servers agree.
+    /// The tier's time minus this clock, if most of its servers agree, counting the silent ones.
     pub fn tier_time(&self) -> Option<Interval> {
         let peers_median = self.peers_median();
         let offset = |server: &Server| {
@@ -130,8 +133,13 @@ impl View<'_> {
             let aged = server.filter.latest()?.aged(self.now, ASSUMED_DRIFT);
             Some(aged.hull(aged + Interval::exactly(server.peers_moved(peers_median))))
         };
-        let offsets: Vec<_> = self.usable_servers().filter_map(offset).collect();
-        agreed_median(&offsets, offsets.len(), self.node.params.budget)
+        let mut servers: Vec<_> = self.usable_servers().collect();
+        let silent = self.node.servers.len() - servers.len();
+        // Two names for one server have one vote.
+        servers.sort_by_key(|server| server.address());
+        servers.dedup_by_key(|server| server.address());
+        let offsets: Vec<_> = servers.into_iter().filter_map(offset).collect();
+        agreed_median(&offsets, offsets.len() + silent, self.node.params.budget)
     }
 
     /// The vote on each measured peer and, last, on this host.

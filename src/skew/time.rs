@@ -125,18 +125,26 @@ impl fmt::Display for Nanos {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("expected a duration with a unit, such as \"5ms\", \"500us\" or \"30s\"")]
-pub struct ParseDurationError;
+pub enum ParseDurationError {
+    #[error(r#"expected a duration with a unit, such as "5ms", "500us" or "30s""#)]
+    Invalid,
+    /// "1,000ms" is a second to some and a millisecond to others.
+    #[error(r#"expected a duration without a comma, such as "0.5ms""#)]
+    Comma,
+}
 
 impl FromStr for Nanos {
     type Err = ParseDurationError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if text.contains(',') {
+            return Err(ParseDurationError::Comma);
+        }
         let duration = (text.trim().parse::<jiff::Span>())
             .and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()))
-            .or(Err(ParseDurationError))?;
+            .or(Err(ParseDurationError::Invalid))?;
         let nanos = duration.as_nanos().try_into();
-        nanos.map(Self).or(Err(ParseDurationError))
+        nanos.map(Self).or(Err(ParseDurationError::Invalid))
     }
 }
 

@@ -41,6 +41,17 @@ fn one_wrong_server_shows_in_the_spread_and_is_outvoted() {
 }
 
 #[test]
+fn the_last_server_standing_does_not_outrank_the_majority() {
+    let plan = Plan::of(&[0.0, 0.0, 0.0, 200.0]);
+    let mut world = plan.with_tier(&[200.0, 0.0, 0.0]).run(2.0);
+    world.network.partition(&[0, 1, 2, 3], &[5, 6]);
+    world.run(70.0);
+    world.assert_all_say(Verdict::Over, &[3]);
+    let trusted = world.report(0).cluster.trusted_time;
+    assert_eq!(trusted.source, TimeSource::Cluster);
+}
+
+#[test]
 fn silent_servers_stop_being_usable_after_three_polls() {
     let mut world = Plan::of(&[0.0; 2]).with_tier(&[0.0; 3]).run(2.0);
     world.network.partition(&[0], &[2, 3]);

@@ -1,18 +1,29 @@
 //! From the measurements to an exit status and its reason.
 
+use std::num::NonZeroUsize;
+
 use super::survey::Survey;
 use crate::skew::Verdict;
 use crate::snapshot::{NodeReport, PeerState};
 
-pub fn judge(survey: &Survey, min_peers: Option<usize>) -> (Verdict, String) {
-    match (min_peers, everything(&survey.report)) {
-        (Some(wanted), _) => enough_peers(&survey.report, wanted),
-        (None, (Verdict::Within, _)) if !survey.complete => (
-            Verdict::Unknown,
-            "Cannot tell: the peer list could not be read in full.".into(),
-        ),
+pub fn judge(survey: &Survey, min_peers: Option<NonZeroUsize>) -> (Verdict, String) {
+    let (report, failed) = (&survey.report, survey.failed_sources.join(", "));
+    let cannot_tell = |why: &str| (Verdict::Unknown, format!("Cannot tell: {why}."));
+    let (verdict, mut conclusion) = match (min_peers, everything(report)) {
+        (Some(wanted), _) => enough_peers(report, wanted.get()),
+        (None, (Verdict::Within | Verdict::Unknown, _)) if !failed.is_empty() => {
+            cannot_tell(&format!("no peer list could be read from {failed}"))
+        }
+        (None, (Verdict::Within, _)) if !survey.is_complete() => {
+            cannot_tell("the peer list could not be read in full")
+        }
         (None, judgement) => judgement,
+    };
+    if survey.sampled {
+        let listed = report.peer_targets;
+        conclusion += &format!(" Of the {listed} hosts listed, only the witnesses were probed.");
     }
+    (verdict, conclusion)
 }
 
 /// Only this host's skew to its peers counts: a quarrel among others must not keep it from starting.

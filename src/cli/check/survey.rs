@@ -21,8 +21,18 @@ const OWN_EXPORTER_TIMEOUT: Nanos = Nanos::from_millis(100);
 
 pub struct Survey {
     pub report: NodeReport,
-    /// Every discovery source has answered.
-    pub complete: bool,
+    /// Every target has been tried.
+    ready: bool,
+    /// The discovery sources that have given no list.
+    pub failed_sources: Vec<String>,
+    /// The list is above the mesh limit, so only witnesses were probed.
+    pub sampled: bool,
+}
+
+impl Survey {
+    pub fn is_complete(&self) -> bool {
+        self.ready && self.failed_sources.is_empty()
+    }
 }
 
 /// Measures until everything has answered or timed out, and then on until `passes` or `wait` is up.
@@ -48,14 +58,18 @@ pub async fn survey(
     let patience = settings.peers.timeout + ROUND * 2;
     loop {
         tokio::time::sleep(LOOK_INTERVAL).await;
+        let failed = peers.report().into_iter().filter(|source| !source.up);
+        let (ready, report) = (prober.is_ready(), prober.report());
         let survey = Survey {
-            complete: prober.is_ready() && peers.report().iter().all(|source| source.up),
-            report: prober.report(),
+            ready,
+            failed_sources: failed.map(|source| source.source).collect(),
+            sampled: report.peer_targets > settings.peers.mesh_limit,
+            report,
         };
         let elapsed = clock.uptime() - began;
         // A second round gives every peer a whole burst, and a name its second address.
         let all_answered = elapsed > ROUND * 3 / 2
-            && survey.complete
+            && survey.is_complete()
             && survey
                 .report
                 .peers
@@ -96,7 +110,8 @@ struct OtherHosts {
 
 impl OtherHosts {
     fn is_own(&self, address: SocketAddr) -> bool {
-        let is_local = || UdpSocket::bind((address.ip(), 0)).is_ok();
+        let ip = address.ip();
+        let is_local = || ip.is_loopback() || peers::interface_addresses().contains(&ip);
         address == self.listen
             || address.port() == self.listen.port()
                 && self.listen.ip().is_unspecified()

@@ -14,14 +14,17 @@ pub fn parse(path: &Path, text: &str) -> Result<Vec<Member>, String> {
     let is_json = path
         .extension()
         .is_some_and(|e| e.eq_ignore_ascii_case("json"));
-    let list: Option<List> = match text.trim() {
+    let members = match text.trim() {
         "" => None,
-        _ if is_json => serde_json::from_str(text).map_err(|error| error.to_string())?,
-        _ => serde_norway::from_str(text).map_err(|error| error.to_string())?,
+        _ if is_json => serde_json::from_str::<Option<List<true>>>(text)
+            .map_err(|error| error.to_string())?
+            .map(|list| list.0),
+        _ => serde_norway::from_str::<Option<List<false>>>(text)
+            .map_err(|error| error.to_string())?
+            .map(|list| list.0),
     };
     // A file is empty for a moment whenever it is rewritten in place.
-    let list = list.ok_or("the file is empty; write [] for a list without targets")?;
-    Ok(list.0)
+    members.ok_or_else(|| "the file is empty; write [] for a list without targets".into())
 }
 
 #[derive(Deserialize)]
@@ -35,6 +38,15 @@ struct Group {
 #[serde(expecting = "labels by name")]
 struct Labels {
     zone: Option<String>,
+    /// YAML's merge key. Ignoring it, like other labels, would lose the zone.
+    #[serde(rename = "<<")]
+    inherited: Option<Box<Labels>>,
+}
+
+impl Labels {
+    fn zone(self) -> Option<String> {
+        self.zone.or_else(|| self.inherited?.zone())
+    }
 }
 
 struct Address(Target);
@@ -47,16 +59,16 @@ impl<'de> Deserialize<'de> for Address {
 }
 
 /// The members of all groups. It is filled group by group, so that YAML aliases cannot multiply
-/// a small file past the limit.
-struct List(Vec<Member>);
+/// a small file past the limit. Only where a file that parses is `WHOLE` may a group lack targets.
+struct List<const WHOLE: bool>(Vec<Member>);
 
-impl<'de> Deserialize<'de> for List {
+impl<'de, const WHOLE: bool> Deserialize<'de> for List<WHOLE> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_seq(Self(Vec::new()))
     }
 }
 
-impl<'de> Visitor<'de> for List {
+impl<'de, const WHOLE: bool> Visitor<'de> for List<WHOLE> {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -66,11 +78,11 @@ impl<'de> Visitor<'de> for List {
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut groups: A) -> Result<Self, A::Error> {
         while let Some(Group { targets, labels }) = groups.next_element()? {
             let unfinished = || de::Error::custom("a group has no `targets`; write [] for none");
-            let targets = targets.ok_or_else(unfinished)?;
+            let targets = targets.or(WHOLE.then(Vec::new)).ok_or_else(unfinished)?;
             if self.0.len() + targets.len() > limits::TARGETS {
                 return Err(de::Error::custom(super::too_many_targets()));
             }
-            let zone = labels.and_then(|labels| Zone::new(&labels.zone?));
+            let zone = labels.and_then(|labels| Zone::new(&labels.zone()?));
             let member = |Address(target)| Member {
                 target,
                 zone: zone.clone(),
@@ -109,6 +121,13 @@ mod tests {
                 "{name}"
             );
         }
+    }
+
+    #[test]
+    fn null_targets_in_json_and_merged_labels_in_yaml_are_understood() {
+        assert_eq!(read("a.json", r#"[{"targets": null}]"#), Ok(vec![]));
+        let yaml = "- {targets: [a], labels: &eu {zone: eu}}\n- {targets: [b], labels: {<<: *eu}}";
+        assert_eq!(read("a.yml", yaml).unwrap(), ["a:10123 eu", "b:10123 eu"]);
     }
 
     #[test]

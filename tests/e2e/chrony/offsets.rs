@@ -75,7 +75,7 @@ fn tier_servers_are_measured_with_the_right_sign_and_size() {
     let lower = scrape.value("clockskew_ntp_offset_spread_lower_bound_seconds", &[]);
     let upper = scrape.value("clockskew_ntp_offset_spread_upper_bound_seconds", &[]);
     assert!(0.37 < lower && lower <= 0.4 + SLACK, "{lower}");
-    assert!(0.4 - SLACK <= upper && upper < 0.43, "{upper}");
+    assert!((0.4 - SLACK..0.43).contains(&upper), "{upper}");
 }
 
 #[test]

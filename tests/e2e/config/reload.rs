@@ -37,6 +37,22 @@ fn peers_that_stay_keep_their_history() {
 }
 
 #[test]
+fn a_longer_interval_does_not_revive_a_dead_peer() {
+    let peer = Exporter::start("");
+    let config = peers_config([peer.peers]);
+    let node = Exporter::start(&config);
+    node.scrape_until("it is up", |it| it.peers("within") == 1);
+    drop(peer);
+    node.scrape_until("it is down", |it| it.peers("down") == 1);
+
+    node.reload(format!("budget = '2s'\n{}", config.replace("200ms", "1h")));
+    let after = node.scrape_until("the reload", |it| {
+        it.value("clockskew_budget_seconds", &[]) == 2.0
+    });
+    assert_eq!(after.peers("down"), 1, "{after}");
+}
+
+#[test]
 fn a_bad_file_changes_nothing_and_says_why() {
     let peer = Exporter::start("");
     let good = peers_config([peer.peers]);

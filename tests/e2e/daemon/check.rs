@@ -1,5 +1,6 @@
 //! `check`, as an operator runs it before starting a database node.
 
+use std::fs;
 use std::net::SocketAddr;
 use std::process::Command;
 use std::time::Duration;
@@ -112,6 +113,21 @@ fn min_peers_forgives_peers_that_are_down_but_none_that_is_over() {
 }
 
 #[test]
+fn a_list_that_was_not_read_or_not_probed_in_full_is_said_to_be() {
+    let (_nodes, peers) = start(["0s"; 5]);
+    let folder = tempfile::tempdir().unwrap();
+    let config = folder.path().join("config.toml");
+    let flag = format!("--config.file={}", config.display());
+
+    fs::write(&config, "peers.files = ['missing.json']").unwrap();
+    check(&[], &[&flag]).assert_concludes(1, "missing.json");
+
+    fs::write(&config, "peers = { mesh_limit = 3, witnesses = 2 }").unwrap();
+    check(&peers, &[&flag]).assert_concludes(0, "Of the 5 hosts listed, only the witnesses");
+    check(&peers, &[&flag, "--min-peers=4"]).assert_concludes(0, "Within budget");
+}
+
+#[test]
 fn this_host_is_no_peer_whether_its_exporter_runs_or_not() {
     let ([running, _peer], peers @ [own, _]) = start(["0s", "0s"]);
     let check = |peers: &[_], flags: &[_]| run(&mut command(own, peers, flags));
@@ -144,7 +160,12 @@ fn wait_retries_until_the_check_passes_or_the_time_is_up() {
 
 #[test]
 fn a_usage_error_is_not_a_verdict() {
-    for flag in ["--min-peers=many", "--wait=60", "--no-such-flag"] {
+    for flag in [
+        "--min-peers=0",
+        "--simulate-offset=1,000ms",
+        "--wait=60",
+        "--no-such-flag",
+    ] {
         let result = check(&[], &[flag]);
         assert_eq!((result.code, &*result.stdout), (Some(3), ""), "{flag}");
     }

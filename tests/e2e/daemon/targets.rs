@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use super::PROBES;
 use super::impostor::Impostor;
 use crate::support::{
-    Exporter, Metrics, Scrape, free_address, isolated, peers_config, tier_config,
+    Exporter, Link, Metrics, Relay, Scrape, free_address, isolated, peers_config, tier_config,
 };
 
 fn server_failures(scrape: &Scrape, server: SocketAddr, reason: &str) -> f64 {
@@ -121,5 +121,23 @@ fn two_names_for_one_node_count_once() {
     });
     node.check_while(PROBES, 20, |scrape| {
         assert!(scrape.all("clockskew_peer_info", &[]).len() <= 1);
+    });
+}
+
+#[test]
+fn a_second_address_of_a_live_node_is_down_once_it_stops_answering() {
+    let (own, peer) = (free_address(), Exporter::start(""));
+    let detours = [own, peer.peers].map(|to| Relay::start(to, Link::default(), Link::default()));
+    let config = peers_config([peer.peers, detours[0].address, detours[1].address]);
+    let node = Exporter::builder()
+        .config(&config)
+        .peers_address(own)
+        .start();
+    node.scrape_until("every name is recognised", |scrape| {
+        scrape.peers("within") == 1 && scrape.all("clockskew_peer_up", &[]).len() == 1
+    });
+    drop(detours);
+    node.scrape_until("both are down", |scrape| {
+        (scrape.peers("within"), scrape.peers("down")) == (1, 2)
     });
 }

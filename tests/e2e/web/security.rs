@@ -111,10 +111,11 @@ fn prometheus_scrapes_only_with_the_right_certificate_and_password() {
 
     prometheus.wait_for("clockskew_build_info");
     for (job, (.., expected)) in jobs.iter().enumerate() {
+        let job = job.to_string();
         wait_for(&format!("job {job} reports {expected:?}"), || {
             let targets = prometheus.api("targets", &[]);
             let mut targets = targets["activeTargets"].as_array()?.iter();
-            let target = targets.find(|target| target["scrapePool"] == job.to_string())?;
+            let target = targets.find(|target| target["scrapePool"] == job)?;
             let (health, error) = (&target["health"], target["lastError"].as_str()?);
             let wanted = if expected.is_empty() { "up" } else { "down" };
             (health == wanted && error.contains(expected)).then_some(())
