@@ -1,6 +1,9 @@
-//! Metric families built afresh for one scrape, so that departed targets vanish.
+//! The text of one scrape, written afresh so that departed targets vanish.
+//!
+//! Going through the `prometheus` crate's data model costs several allocations a series, which
+//! is a third of a scrape's time.
 
-use prometheus::proto::{Counter, Gauge, LabelPair, Metric, MetricFamily, MetricType};
+use std::fmt::Write;
 
 use crate::label::{Label, Tally};
 use crate::skew::{Nanos, Rate, WallTime};
@@ -40,7 +43,7 @@ impl<V: Value> Value for Option<V> {
 /// A name that ends in `_total` makes a counter, and any other a gauge.
 #[derive(Default)]
 pub struct Exposition {
-    pub(super) families: Vec<MetricFamily>,
+    pub(super) text: String,
 }
 
 impl Exposition {
@@ -66,43 +69,42 @@ impl Exposition {
         labels: [&str; N],
         rows: impl IntoIterator<Item = ([&'a str; N], impl Value)>,
     ) {
-        let kind = if name.ends_with("_total") {
-            MetricType::COUNTER
-        } else {
-            MetricType::GAUGE
-        };
-        let metrics: Vec<_> = rows
-            .into_iter()
-            .filter_map(|(row, value)| Some(series(kind, &labels, &row, value.value()?)))
-            .collect();
-        if metrics.is_empty() {
-            return;
+        let rows = rows.into_iter();
+        let mut rows = rows
+            .filter_map(|(row, value)| Some((row, value.value()?)))
+            .peekable();
+        if rows.peek().is_some() {
+            let kind = if name.ends_with("_total") {
+                "counter"
+            } else {
+                "gauge"
+            };
+            self.text.extend(["# HELP ", name, " ", help, "\n"]);
+            self.text.extend(["# TYPE ", name, " ", kind, "\n"]);
         }
-        let mut family = MetricFamily::default();
-        family.set_name(name.into());
-        family.set_help(help.into());
-        family.set_field_type(kind);
-        family.set_metric(metrics);
-        self.families.push(family);
+        for (row, value) in rows {
+            self.series(name, &labels, &row, value);
+        }
     }
-}
 
-fn series(kind: MetricType, names: &[&str], values: &[&str], value: f64) -> Metric {
-    let pairs = names.iter().zip(values).map(|(&name, &value)| {
-        let mut pair = LabelPair::default();
-        pair.set_name(name.into());
-        pair.set_value(value.into());
-        pair
-    });
-    let mut metric = Metric::from_label(pairs.collect());
-    if kind == MetricType::COUNTER {
-        let mut counter = Counter::default();
-        counter.set_value(value);
-        metric.set_counter(counter);
-    } else {
-        let mut gauge = Gauge::default();
-        gauge.set_value(value);
-        metric.set_gauge(gauge);
+    fn series(&mut self, name: &str, labels: &[&str], row: &[&str], value: f64) {
+        let text = &mut self.text;
+        text.push_str(name);
+        for (index, (label, value)) in labels.iter().zip(row).enumerate() {
+            text.extend([if index == 0 { "{" } else { "," }, label, "=\""]);
+            for character in value.chars() {
+                match character {
+                    '\n' => text.push_str("\\n"),
+                    '\\' | '"' => text.extend(['\\', character]),
+                    _ => text.push(character),
+                }
+            }
+            text.push_str(if index + 1 == labels.len() {
+                "\"}"
+            } else {
+                "\""
+            });
+        }
+        writeln!(text, " {value}").expect("a string takes any text");
     }
-    metric
 }

@@ -9,6 +9,8 @@ use super::{World, machine_named};
 
 /// No reading outlasts this many rounds.
 const KEPT_ROUNDS: usize = 8;
+/// A step too small to be noticed shifts the date of the exchange that it falls in.
+const UNSEEN_STEP: Nanos = Nanos::from_micros(10);
 
 /// How often each invariant was put to the test. A breach panics.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -116,7 +118,8 @@ impl World {
         let (own, other) = (&self.clocks[host], &self.clocks[peer]);
         let at = own.now(self.now).uptime - measurement.age;
         let exchanges = self.hosts[host].ledger.exchanges.iter().rev();
-        let mut matching = exchanges.filter(|exchange| (exchange.peer, exchange.at) == (peer, at));
+        let mut matching =
+            exchanges.filter(|it| it.peer == peer && (it.at - at).abs() <= UNSEEN_STEP);
         let source = matching.find(|Exchange { held, .. }| {
             (other.lead_over(own, held.0, held.1)).overlaps(measurement.skew)
         });
