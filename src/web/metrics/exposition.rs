@@ -41,7 +41,6 @@ impl<V: Value> Value for Option<V> {
 }
 
 /// A name that ends in `_total` makes a counter, and any other a gauge.
-#[derive(Default)]
 pub struct Exposition {
     pub(super) text: String,
 }
