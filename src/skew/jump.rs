@@ -93,9 +93,10 @@ impl JumpDetector {
 
     /// Takes the oldest open jump, if it can have happened at the same moment as `other`.
     pub fn take_alongside(&mut self, other: &Jump) -> Option<Jump> {
+        // A frozen clock gives both ends of a jump the same time, and it must still match itself.
         self.open
             .front()
-            .filter(|jump| jump.before.at < other.seen)?;
+            .filter(|&jump| jump == other || jump.before.at < other.seen)?;
         self.open.pop_front()
     }
 
@@ -162,6 +163,16 @@ mod tests {
             jumps(&[(0.0, 0.1), (80.0, 0.1), (160.0, 0.1), (160.0, 0.1)]),
             [ms(160.0)]
         );
+    }
+
+    #[test]
+    fn a_jump_between_two_readings_of_one_instant_can_be_taken() {
+        let mut detector = JumpDetector::default();
+        detector.observe(sample(1.0, 0.0, 0.1));
+        detector.observe(sample(1.0, 50.0, 0.1));
+        let jump = *detector.oldest_open().unwrap();
+        assert_eq!(detector.take_alongside(&jump), Some(jump));
+        assert_eq!(detector.oldest_open(), None);
     }
 
     #[test]
