@@ -1,10 +1,8 @@
 //! From the four timestamps of an exchange to an interval.
 
 use super::NtpTime;
-use crate::skew::{Interval, Nanos, Rate, Sample, Uptime, WallTime};
+use crate::skew::{FASTEST_SLEW, Interval, Nanos, Sample, Uptime, WallTime};
 
-/// Two clocks slewing in opposite directions as fast as Linux allows.
-const FASTEST_SLEW: Rate = Rate::from_ppm(200_000.0);
 /// Converting to and from the wire rounds by less than this.
 const ROUNDING: Nanos = Nanos(2);
 /// A server makes equal receive timestamps unique by moving them later, which can put T2 past T3.

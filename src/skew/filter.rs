@@ -9,6 +9,8 @@ use super::{Interval, Nanos, Rate, Uptime};
 
 /// The relative drift allowed for wherever readings from different moments are combined.
 pub const ASSUMED_DRIFT: Rate = Rate::from_ppm(100.0);
+/// Two clocks slewing in opposite directions as fast as Linux allows.
+pub const FASTEST_SLEW: Rate = Rate::from_ppm(200_000.0);
 
 const KEPT_READINGS: usize = 128;
 
@@ -89,7 +91,11 @@ impl Filter {
             .newest_first()
             .take_while(|reading| reading.at > moment);
         let bracket = self.newest_first().take(later.count() + 1);
-        bracket.map(|reading| reading.skew).reduce(Interval::hull)
+        // Without an earlier reading nothing rules out a slew, which often follows a step.
+        let first = self.readings.front().filter(|first| first.at > moment);
+        let unseen = first.map(|first| first.aged(moment, FASTEST_SLEW));
+        let seen = bracket.map(|reading| reading.skew);
+        seen.chain(unseen).reduce(Interval::hull)
     }
 
     pub fn clear(&mut self) {

@@ -141,6 +141,12 @@ mod tests {
         assert_eq!(spread.verdict(BUDGET), Verdict::Unknown);
     }
 
+    #[test]
+    fn first_readings_from_different_moments_prove_no_small_gap() {
+        let spread = spread_with_own_clock(&[&[sample(0.0, -3.7, 0.1)], &[sample(0.25, 3.1, 0.1)]]);
+        assert_eq!(spread.verdict(BUDGET), Verdict::Unknown);
+    }
+
     proptest! {
         #![proptest_config(seeded())]
 
