@@ -149,6 +149,8 @@ impl World {
         let start = ledger.rounds_ago(3);
         // A peer that is down gets one round to answer, which jitter and a slew each shorten by 10%.
         let patience = settings.timeout.min(round) * 8 / 10;
+        // A reading waits for up to three more replies, an eighth of a round each.
+        let rest_of_burst = round * 2 / 5;
         let strays = |peer: usize| {
             let skew = self.clocks[peer].now(now).wall - report.time;
             skew.abs() > report.budget
@@ -159,7 +161,7 @@ impl World {
                 skew.at_least() - report.budget
             };
             exchange.began > ledger.stepped.max(now - round * 3 / 2)
-                && exchange.ended < now - round / 4
+                && exchange.ended < now - rest_of_burst
                 && strays(exchange.peer)
                 && exchange.ended - exchange.began < excess().min(patience)
         };
