@@ -68,6 +68,7 @@ impl Server {
                 }
                 self.answer = Some((now, answer));
                 self.filter.offer(Sample {
+                    began: poll.sent,
                     at: now,
                     skew: answer.skew,
                     round_trip: answer.round_trip,

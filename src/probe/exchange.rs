@@ -58,6 +58,7 @@ impl Exchange {
             && t2 - t3 <= margin * 2 + NUDGE
             && low - high <= FASTEST_SLEW.over(t4 - t1) + margin * 2;
         possible.then(|| Sample {
+            began: self.at - (t4 - t1),
             at: self.at,
             skew: Interval::between(low, high).widen(margin),
             round_trip: (high - low).max(Nanos::ZERO),

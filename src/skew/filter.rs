@@ -16,6 +16,8 @@ const KEPT_READINGS: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Sample {
+    /// The exchange ran from `began` to `at`, and `skew` held at some moment between.
+    pub began: Uptime,
     pub at: Uptime,
     /// The other clock minus this one.
     pub skew: Interval,

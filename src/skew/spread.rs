@@ -11,8 +11,8 @@ pub struct Member {
     pub measured: Interval,
     /// Widened to the moment of the group's newest reading.
     pub current: Interval,
-    /// Widened further to everywhere it was seen since the group's oldest reading. A slew or a
-    /// freeze between two members' readings then cannot pass for a gap between those members.
+    /// Widened further to everywhere it was seen since the group's oldest reading began. A slew or
+    /// a freeze between two members' readings then cannot pass for a gap between those members.
     pub settled: Interval,
 }
 
@@ -32,10 +32,9 @@ impl Member {
     pub fn group<'a>(
         filters: impl Iterator<Item = &'a Filter> + Clone,
     ) -> impl Iterator<Item = Self> {
-        let moments = filters
-            .clone()
-            .filter_map(|filter| Some(filter.latest()?.at));
-        let (oldest, newest) = (moments.clone().min(), moments.max());
+        let readings = filters.clone().filter_map(Filter::latest);
+        let oldest = readings.clone().map(|reading| reading.began).min();
+        let newest = readings.map(|reading| reading.at).max();
         filters.filter_map(move |filter| {
             let reading = filter.latest()?;
             let current = reading.aged(newest?, ASSUMED_DRIFT);
@@ -145,6 +144,17 @@ mod tests {
     fn first_readings_from_different_moments_prove_no_small_gap() {
         let spread = spread_with_own_clock(&[&[sample(0.0, -3.7, 0.1)], &[sample(0.25, 3.1, 0.1)]]);
         assert_eq!(spread.verdict(BUDGET), Verdict::Unknown);
+    }
+
+    #[test]
+    fn this_clock_moving_inside_a_slow_exchange_is_no_gap_between_the_peers() {
+        let slow = Sample {
+            began: at(1.0),
+            ..sample(1.002, -4.5, 0.4)
+        };
+        let quick = [sample(0.0, 0.6, 0.1), sample(1.001, 1.1, 0.1)];
+        let spread = spread_with_own_clock(&[&[sample(0.0, -4.2, 0.4), slow], &quick]);
+        assert!(spread.lower < BUDGET, "{spread:?}");
     }
 
     proptest! {

@@ -147,10 +147,10 @@ impl World {
         let (now, own, settings) = (self.now, &self.clocks[host], &self.plan.settings.peers);
         let (ledger, round) = (&self.hosts[host].ledger, settings.interval);
         let start = ledger.rounds_ago(3);
-        // A peer that is down gets one round to answer, which jitter and a slew each shorten by 10%.
-        let patience = settings.timeout.min(round) * 8 / 10;
-        // A reading waits for up to three more replies, an eighth of a round each.
+        // A burst's later requests follow its first by up to an eighth of a round each.
         let rest_of_burst = round * 2 / 5;
+        // A peer that is down must answer within the round. Jitter and a slew each cut 10% off it.
+        let patience = settings.timeout.min(round * 8 / 10 - rest_of_burst);
         let strays = |peer: usize| {
             let skew = self.clocks[peer].now(now).wall - report.time;
             skew.abs() > report.budget
