@@ -87,6 +87,11 @@ impl Filter {
         self.readings.iter().rev()
     }
 
+    /// The last reading that was complete at `moment`.
+    pub fn as_of(&self, moment: Uptime) -> Option<&Sample> {
+        self.newest_first().find(|reading| reading.at <= moment)
+    }
+
     /// Everywhere that the clock has been seen since `moment`, counting the reading before it.
     pub fn range_since(&self, moment: Uptime) -> Option<Interval> {
         let later = self

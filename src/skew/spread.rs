@@ -14,6 +14,8 @@ pub struct Member {
     /// Widened further to everywhere it was seen since the group's oldest reading began. A slew or
     /// a freeze between two members' readings then cannot pass for a gap between those members.
     pub settled: Interval,
+    /// The same over one more reading of every member, which covers a move out and back too.
+    pub confirmed: Interval,
 }
 
 impl Member {
@@ -25,6 +27,7 @@ impl Member {
             measured: skew,
             current: skew,
             settled: skew,
+            confirmed: skew,
         }
     }
 
@@ -35,6 +38,8 @@ impl Member {
         let readings = filters.clone().filter_map(Filter::latest);
         let oldest = readings.clone().map(|reading| reading.began).min();
         let newest = readings.map(|reading| reading.at).max();
+        let previous = filters.clone().filter_map(|filter| filter.as_of(oldest?));
+        let earlier = previous.map(|reading| reading.began).chain(oldest).min();
         filters.filter_map(move |filter| {
             let reading = filter.latest()?;
             let current = reading.aged(newest?, ASSUMED_DRIFT);
@@ -42,17 +47,26 @@ impl Member {
                 measured: reading.skew,
                 current,
                 settled: current.hull(filter.range_since(oldest?)?),
+                confirmed: current.hull(filter.range_since(earlier?)?),
             })
         })
     }
 
     /// This member's clock minus the other's.
     pub fn minus(&self, other: &Self) -> Interval {
-        if *self == Self::OWN || *other == Self::OWN {
-            self.measured - other.measured
-        } else {
-            self.settled - other.settled
-        }
+        self.direct_lead(other)
+            .unwrap_or(self.settled - other.settled)
+    }
+
+    /// The distance between the two that is safe to page on.
+    fn proven_gap(&self, other: &Self) -> Nanos {
+        let lead = self.direct_lead(other);
+        lead.unwrap_or(self.confirmed - other.confirmed).at_least()
+    }
+
+    /// One exchange is enough if either is this host.
+    fn direct_lead(&self, other: &Self) -> Option<Interval> {
+        (*self == Self::OWN || *other == Self::OWN).then(|| self.measured - other.measured)
     }
 }
 
@@ -74,7 +88,7 @@ impl Spread {
         for (index, a) in clocks.iter().enumerate() {
             for b in &clocks[..index] {
                 estimate = estimate.max((a.measured.estimate() - b.measured.estimate()).abs());
-                lower = lower.max(a.minus(b).at_least());
+                lower = lower.max(a.proven_gap(b));
                 upper = upper.max((a.current - b.current).at_most());
             }
         }
@@ -155,6 +169,18 @@ mod tests {
         let quick = [sample(0.0, 0.6, 0.1), sample(1.001, 1.1, 0.1)];
         let spread = spread_with_own_clock(&[&[sample(0.0, -4.2, 0.4), slow], &quick]);
         assert!(spread.lower < BUDGET, "{spread:?}");
+    }
+
+    #[test]
+    fn a_move_out_and_back_that_one_peer_missed_is_no_gap_between_the_peers() {
+        let history = |rounds: &[(f64, f64)]| -> Vec<_> {
+            let reading = |&(round, skew)| sample(round, skew, 0.1);
+            rounds.iter().map(reading).collect()
+        };
+        let saw_it = history(&[(0.0, 1.0), (1.0, 1.0), (2.0, 4.0), (3.0, 4.0)]);
+        let missed_it = history(&[(0.0, -3.0), (1.0, -3.0), (4.0, -3.0)]);
+        let spread = spread_with_own_clock(&[&saw_it, &missed_it]);
+        assert_eq!(spread.verdict(BUDGET), Verdict::Unknown);
     }
 
     proptest! {
