@@ -6,7 +6,7 @@ mod world;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
-use std::{env, thread};
+use std::{env, panic, thread};
 
 use world::{Checked, chaos, fleet, ms, secs};
 
@@ -19,14 +19,17 @@ fn main() {
     fleets();
 }
 
-/// A breach of an invariant panics, and names its seed.
+/// A breach of an invariant names its seed, and fails the run once the other seeds are done.
 fn random_histories(node_days: u64) {
     let (began, seeds, node_hours) = (Instant::now(), AtomicU64::new(0), AtomicU64::new(0));
     let work = || {
         let mut runs = Vec::new();
         while node_hours.load(Ordering::Relaxed) < node_days * RUNS_A_DAY {
             let seed = seeds.fetch_add(1, Ordering::Relaxed);
-            let world = chaos::run(seed, secs(1.0), RUN_SECONDS);
+            let Ok(world) = panic::catch_unwind(|| chaos::run(seed, secs(1.0), RUN_SECONDS)) else {
+                node_hours.fetch_add(1, Ordering::Relaxed);
+                continue;
+            };
             node_hours.fetch_add(world.hosts().len() as u64, Ordering::Relaxed);
             runs.push(world.checked);
         }
@@ -52,6 +55,8 @@ fn random_histories(node_days: u64) {
         total(|run| run.excursions),
         began.elapsed().as_secs(),
     );
+    let breaches = seeds.into_inner() - runs.len() as u64;
+    assert_eq!(breaches, 0, "seeds that broke an invariant");
 }
 
 fn fleets() {
