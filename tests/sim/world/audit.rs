@@ -160,10 +160,14 @@ impl World {
                 let skew = self.clocks[exchange.peer].lead_over(own, start.time, now);
                 skew.at_least() - report.budget
             };
+            let length = exchange.ended - exchange.began;
+            // A freeze inside an exchange can leave timestamps that the node must reject.
+            let ticked = || own.now(exchange.ended).uptime - own.now(exchange.began).uptime;
             exchange.began > ledger.stepped.max(now - round * 3 / 2)
                 && exchange.ended < now - rest_of_burst
                 && strays(exchange.peer)
-                && exchange.ended - exchange.began < excess().min(patience)
+                && length < excess().min(patience)
+                && ticked() > length * 8 / 10
         };
 
         let mut straying = ledger.straying.clone();
