@@ -33,7 +33,9 @@ impl Sample {
     /// True if `newer` neither contradicts this sample nor says anything more precise.
     pub fn outlives(&self, newer: &Self, rate: Rate) -> bool {
         let aged = self.aged(newer.at, rate);
-        aged.width() < newer.skew.width() && aged.overlaps(newer.skew)
+        // An exchange that began before this one ended may just remember an earlier skew.
+        let contradicts = newer.began >= self.at && !aged.overlaps(newer.skew);
+        aged.width() < newer.skew.width() && !contradicts
     }
 }
 
