@@ -150,6 +150,16 @@ mod tests {
     }
 
     #[test]
+    fn a_slow_exchange_cannot_contradict_a_sharp_one_that_it_spans() {
+        let sharp = sample(1.1, 65.0, 0.2);
+        let slow = Sample {
+            began: at(1.0),
+            ..sample(1.2, -46.0, 110.0)
+        };
+        assert_eq!(after_rounds(&[&[sharp, slow]]).latest(), Some(&sharp));
+    }
+
+    #[test]
     fn the_range_since_a_moment_brackets_it() {
         let rounds = [0.0, 1.0, 2.0].map(|secs| [sample(secs, secs * 10.0, 0.0)]);
         let filter = after_rounds(&[&rounds[0], &rounds[1], &rounds[2]]);

@@ -163,7 +163,8 @@ impl World {
             let length = exchange.ended - exchange.began;
             // A freeze inside an exchange can leave timestamps that the node must reject.
             let ticked = || own.now(exchange.ended).uptime - own.now(exchange.began).uptime;
-            exchange.began > ledger.stepped.max(now - round * 3 / 2)
+            let peer_stepped = self.hosts[exchange.peer].ledger.stepped;
+            exchange.began > ledger.stepped.max(peer_stepped).max(now - round * 3 / 2)
                 && exchange.ended < now - rest_of_burst
                 && strays(exchange.peer)
                 && length < excess().min(patience)
