@@ -15,7 +15,8 @@ int main(int argc, char **argv) {
     } else if (strcmp(argv[1], "tai") == 0) {
         change.modes = ADJ_TAI;
     } else if (strcmp(argv[1], "status") == 0) {
-        change.modes = ADJ_STATUS;
+        /* With its maximum error left at the limit, the kernel is unsynchronised again within a second. */
+        change.modes = ADJ_STATUS | ADJ_MAXERROR;
     } else {
         return EXIT_FAILURE;
     }
