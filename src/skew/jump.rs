@@ -58,12 +58,15 @@ impl JumpDetector {
     pub fn observe(&mut self, reading: Sample) {
         self.first_reading.get_or_insert(reading.at);
         let anchor = *self.anchor.get_or_insert(reading);
-        if anchor.outlives(&reading, FASTEST_DRIFT) {
+        let expected = anchor.aged(reading.at, FASTEST_DRIFT);
+        let moved = reading.skew - expected;
+        // A reading that spans the start of a freeze proves only a sliver of it.
+        let vague = expected.width() < reading.skew.width() && moved.at_least() <= SMALLEST_JUMP;
+        if vague || anchor.outlives(&reading, FASTEST_DRIFT) {
             return;
         }
         self.anchor = Some(reading);
 
-        let moved = reading.skew - anchor.aged(reading.at, FASTEST_DRIFT);
         self.counted &= moved.sign() == self.moving;
         self.moving = moved.sign();
         if !self.counted && moved.at_least() > SMALLEST_JUMP {
@@ -173,6 +176,14 @@ mod tests {
         let jump = *detector.oldest_open().unwrap();
         assert_eq!(detector.take_alongside(&jump), Some(jump));
         assert_eq!(detector.oldest_open(), None);
+    }
+
+    #[test]
+    fn a_wide_reading_that_just_misses_the_last_one_hides_no_jump() {
+        assert_eq!(
+            jumps(&[(0.0, 0.1), (-251.5, 250.0), (-500.0, 0.1)]),
+            [ms(-500.0)]
+        );
     }
 
     #[test]
