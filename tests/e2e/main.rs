@@ -11,5 +11,6 @@ mod deploy;
 mod discovery;
 mod guest;
 mod network;
+mod release;
 mod stored;
 mod web;
