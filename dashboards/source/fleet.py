@@ -11,14 +11,16 @@ from panels import (
     SECONDS,
     VERDICTS,
     Panels,
+    color_lines,
+    finding,
     graph,
     grid,
     lay_out,
+    matrix,
     number,
     properties,
     state,
     thresholds,
-    transformation,
 )
 
 BUDGET = f"cluster:clockskew_budget_seconds:min{{{CLUSTER}}}"
@@ -55,7 +57,6 @@ def verdict() -> Panels:
             VERDICT,
         )
         .color_mode(BigValueColorMode.BACKGROUND)
-        .thresholds(thresholds("gray"))
         .span(6),
         number(
             "Proven spread",
@@ -63,13 +64,14 @@ def verdict() -> Panels:
             SECONDS,
             {"at least": spread("lower_bound"), "budget": BUDGET},
         ),
-        number(
+        finding(
             "Outliers",
             "Up to four of the clocks that the vote names. Positive is ahead.",
             SECONDS,
             {"{{instance}}": f"{OUTLIERS} and topk(4, abs({OUTLIERS}))"},
+            none="None named",
+            reporting=f"max(clockskew_node_outlier{{{EXPORTERS}}}) == 0",
         )
-        .no_value("None named")
         .text_mode(BigValueTextMode.VALUE_AND_NAME)
         .data_links([node_link("__field.labels.instance")]),
         number(
@@ -117,40 +119,31 @@ def clocks() -> Panels:
         )
         .axis_centered_zero(True)
         .data_links([node_link("__field.labels.instance")]),
-        matrix(),
+        pairs(),
     ]
 
 
-def matrix() -> Builder[model.Panel]:
+def pairs() -> Builder[model.Panel]:
     rows = f"topk({MATRIX_SIDE}, abs({NODE_OFFSET}))"
     cells = (
         f"clockskew_relative_skew_seconds{{{EXPORTERS}}}"
         f" and ignoring (id) clockskew_peer_info{{{EXPORTERS}}} and on (instance) {rows}"
     )
     columns = f"topk({MATRIX_SIDE}, count by (peer) ({cells}))"
-    layout = {
-        "rowField": "instance",
-        "columnField": "peer",
-        "valueField": "Value",
-        "emptyValue": "null",
-    }
     return (
-        grid(
+        matrix(
             "Node by node",
             "The column's clock minus the row's, as a share of the budget. These are estimates: "
             f"the node dashboard has their errors. Shows the {MATRIX_SIDE} nodes furthest off and "
             "the peers that most of them probe.",
             RATIO,
             f"max by (instance, peer) ({cells} and on (peer) {columns}) / scalar({BUDGET})",
+            row="instance",
+            column="peer",
         )
-        .with_transformation(transformation("groupingToMatrix", layout))
         .thresholds(thresholds("blue", (-1, "transparent"), (1, "orange")))
-        .override_by_field_type(
-            "number",
-            properties({"custom.cellOptions": {"type": "color-background"}, "decimals": 0}),
-        )
+        .decimals(0)
         .override_by_field_type("string", properties({"links": [node_link("__value.raw").build()]}))
-        .min_width(90)
         .span(24)
         .height(10)
     )
@@ -219,13 +212,15 @@ def future() -> Panels:
         )
         .no_value("-")
         .span(8),
-        number(
+        finding(
             "Scans working",
             "The share of stored-data scans whose last run could be judged.",
             RATIO,
             {"{{source}}": f"avg by (source) (clockskew_stored_up{{{EXPORTERS}}})"},
+            none="None configured",
+            reporting=f"clockskew_budget_seconds{{{EXPORTERS}}}",
         )
-        .no_value("None configured")
+        .thresholds(thresholds("yellow", (1, "text")))
         .text_mode(BigValueTextMode.VALUE_AND_NAME)
         .height(8),
         number(
@@ -253,11 +248,14 @@ def coverage() -> Panels:
         )
         .min(0)
         .span(8),
-        graph(
-            "Probed pairs",
-            "Every node's peers by verdict. Unknown pairs are too far apart to judge.",
-            COUNT,
-            {"{{state}}": f"sum by (state) (clockskew_peers{{{EXPORTERS}}})"},
+        color_lines(
+            graph(
+                "Probed pairs",
+                "Every node's peers by verdict. Unknown pairs are too far apart to judge.",
+                COUNT,
+                {"{{state}}": f"sum by (state) (clockskew_peers{{{EXPORTERS}}})"},
+            ),
+            {"within": "green", "unknown": "gray", "down": "orange", "over": "red"},
         )
         .min(0)
         .span(8),

@@ -10,6 +10,7 @@ from panels import (
     PPM,
     SECONDS,
     Panels,
+    finding,
     graph,
     grid,
     lay_out,
@@ -52,12 +53,14 @@ def summary() -> Panels:
             SECONDS,
             {"offset": own("node_offset_seconds")},
         ),
-        number(
+        finding(
             "Time to budget",
             "When the drift will take this clock over budget against a peer.",
             SECONDS,
             {"time left": own("node_time_to_budget_seconds")},
-        ).no_value("No forecast"),
+            none="No forecast",
+            reporting=own("budget_seconds"),
+        ),
         number(
             "Peers",
             "Probed peers by verdict.",
@@ -127,18 +130,22 @@ def kernel() -> Panels:
             COUNT,
             {"{{clocksource}}": own("kernel_clocksource_info")},
         ).text_mode(BigValueTextMode.NAME),
-        number(
+        finding(
             "Last step",
             "The last time that this clock was set. Negative is backward.",
             SECONDS,
             {"step": own("clock_last_step_seconds")},
-        ).no_value("None seen"),
-        number(
+            none="None seen",
+            reporting=own("budget_seconds"),
+        ),
+        finding(
             "Last jump",
             "Its last sudden move against all peers. A VM pause is negative.",
             SECONDS,
             {"jump": own("node_last_jump_seconds")},
-        ).no_value("None seen"),
+            none="None seen",
+            reporting=own("budget_seconds"),
+        ),
         graph(
             "Maximum error",
             "The time daemon's own claim. It climbs steadily once the daemon stops.",

@@ -18,6 +18,7 @@ from grafana_foundation_sdk.models.prometheus import PromQueryFormat
 from frame import DATASOURCE
 
 Queries = Mapping[str, str]
+States = Mapping[int, tuple[str, str]]
 Panels = list[Builder[model.Panel]]
 
 SECONDS = "s"
@@ -27,6 +28,18 @@ PPM = "ppm"
 PER_SECOND = "cps"
 
 VERDICTS = {0: ("Within budget", "green"), 1: ("Cannot tell", "yellow"), 2: ("Over budget", "red")}
+
+
+# Grafana gives a missing value the colour of the lowest threshold, unless a mapping catches it.
+def _missing(text: str, color: str) -> model.SpecialValueMap:
+    result = model.ValueMappingResult(text=text, color=color)
+    return model.SpecialValueMap(
+        model.DashboardSpecialValueMapOptions(model.SpecialValueMatch.NULL_AND_NAN, result)
+    )
+
+
+NOT_KNOWN = _missing("Not known", "gray")
+EMPTY_CELL = _missing("\N{EN DASH}", "transparent")
 
 
 def lay_out(dashboard: Dashboard, top: Panels, rows: Mapping[str, Panels]) -> model.Dashboard:
@@ -84,22 +97,27 @@ def number(title: str, description: str, unit: str, queries: Queries) -> stat.Pa
         .unit(unit)
         .span(4)
         .height(4)
-        .no_value("Not known")
+        .mappings([NOT_KNOWN])
         .graph_mode(style.BigValueGraphMode.NONE)
         .reduce_options(common.ReduceDataOptions().calcs(["last"]))
         .thresholds(thresholds("text"))
     )
 
 
-def state(
-    title: str, description: str, states: Mapping[int, tuple[str, str]], expr: str
+def finding(
+    title: str, description: str, unit: str, queries: Queries, *, none: str, reporting: str
 ) -> stat.Panel:
+    """A number that may be rightly absent. It reads `none` only while `reporting` has a result."""
+    ((_, expr),) = queries.items()
+    all_clear = {title.lower(): f"0 * group({reporting}) unless on () ({expr})"}
+    return number(title, description, unit, {**queries, **all_clear}).override_by_query(
+        "B", properties({"mappings": [_texts({0: (none, "text")})], "links": []})
+    )
+
+
+def state(title: str, description: str, states: States, expr: str) -> stat.Panel:
     """Shows a code as the text and colour that `states` gives it."""
-    texts = {
-        str(code): model.ValueMappingResult(text=text, color=color)
-        for code, (text, color) in states.items()
-    }
-    return number(title, description, COUNT, {title: expr}).mappings([model.ValueMap(texts)])
+    return number(title, description, COUNT, {title: expr}).mappings([_texts(states), NOT_KNOWN])
 
 
 def grid(title: str, description: str, unit: str, expr: str) -> table.Panel:
@@ -118,6 +136,34 @@ def grid(title: str, description: str, unit: str, expr: str) -> table.Panel:
     )
 
 
+def matrix(
+    title: str, description: str, unit: str, expr: str, row: str, column: str
+) -> table.Panel:
+    """A table with the values of one label down the side, and those of another along the top."""
+    layout = {"rowField": row, "columnField": column, "valueField": "Value", "emptyValue": "null"}
+    cells = {
+        "custom.cellOptions": {"type": "color-background", "mode": "basic"},
+        "mappings": [EMPTY_CELL],
+    }
+    return (
+        grid(title, description, unit, expr)
+        # Columns come in the order of their first cells.
+        .with_transformation(_sort_by(column))
+        .with_transformation(transformation("groupingToMatrix", layout))
+        .with_transformation(_sort_by(f"{row}\\{column}"))
+        .override_by_field_type("number", properties(cells))
+        .thresholds(thresholds("transparent"))
+        .min_width(90)
+    )
+
+
+def color_lines(panel: timeseries.Panel, colors: Mapping[str, str]) -> timeseries.Panel:
+    """Left to the palette, the first line is green whatever it means."""
+    for legend, color in colors.items():
+        panel.override_by_name(legend, properties({"color": _fixed(color)}))
+    return panel
+
+
 def thresholds(base: str, *steps: tuple[float, str]) -> ThresholdsConfig:
     """Colours values `base`, and from each step's value upward in that step's colour."""
     return (
@@ -133,6 +179,19 @@ def transformation(name: str, options: Mapping[str, object]) -> model.DataTransf
 
 def properties(values: Mapping[str, object]) -> list[model.DynamicConfigValue]:
     return [model.DynamicConfigValue(name, value) for name, value in values.items()]
+
+
+def _sort_by(field: str) -> model.DataTransformerConfig:
+    return transformation("sortBy", {"sort": [{"field": field}]})
+
+
+def _texts(states: States) -> model.ValueMap:
+    return model.ValueMap(
+        {
+            str(code): model.ValueMappingResult(text=text, color=color)
+            for code, (text, color) in states.items()
+        }
+    )
 
 
 def _fixed(color: str) -> model.FieldColor:

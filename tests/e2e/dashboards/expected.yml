@@ -68,6 +68,8 @@
     peer: [db-1, db-2, db-3, gone]
   shows:
     Vote: {Vote: *none}
+    Last step: {last step: *none}
+    Last jump: {last jump: *none}
     Skew of each peer: {db-1: *zero, db-2: *zero, db-3: *fast}
 
 - dashboard: node
