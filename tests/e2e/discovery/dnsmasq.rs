@@ -1,11 +1,12 @@
 //! A real DNS server, and exporters that know no other. Use them inside `isolated`.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::support::{Exporter, Process, Signal, tool};
+use crate::support::{BINARY, Exporter, Process, Signal, tool};
 
 /// Authoritative for `.test` and `cluster.local`, and refuses all else.
 pub struct Dnsmasq {
@@ -16,6 +17,16 @@ pub struct Dnsmasq {
 impl Dnsmasq {
     /// `hosts` has the format of `/etc/hosts`, and each service is `name,target,port`.
     pub fn start(port: u16, hosts: &str, services: &[&str]) -> Self {
+        let flags = services.iter().map(|it| format!("--srv-host={it}"));
+        Self::with_flags(port, hosts, flags)
+    }
+
+    /// The same with any of dnsmasq's flags for other records.
+    pub fn with_flags(
+        port: u16,
+        hosts: &str,
+        flags: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    ) -> Self {
         let folder = TempDir::new().unwrap();
         fs::write(folder.path().join("hosts"), hosts).unwrap();
         let mut command = tool("dnsmasq");
@@ -25,7 +36,7 @@ impl Dnsmasq {
             .args(["--listen-address=127.0.0.1", "--bind-interfaces"])
             .arg(format!("--port={port}"))
             .arg(format!("--addn-hosts={}/hosts", folder.path().display()))
-            .args(services.iter().map(|it| format!("--srv-host={it}")));
+            .args(flags);
         let mut process = Process::spawn(&mut command);
         process.wait_for("dnsmasq has read its records", |it| {
             it.stderr().contains("read /").then_some(())
@@ -39,15 +50,22 @@ impl Dnsmasq {
     }
 }
 
-/// An exporter whose system resolver is port 53 of loopback, with the search list of a pod.
-pub fn pod(config: &str) -> Exporter {
+/// The binary with this `/etc/hosts`, and then port 53 of loopback with the search list of a pod.
+pub fn pod_command(hosts: &str) -> Command {
     const SCRIPT: &str = r#"
         replace() { copy=$(mktemp); printf "$2" >"$copy"; mount --bind "$copy" "$1"; rm "$copy"; }
         replace /etc/resolv.conf 'nameserver 127.0.0.1\nsearch svc.cluster.local\noptions ndots:5 timeout:1 attempts:1\n'
-        replace /etc/nsswitch.conf 'hosts: dns\n'
+        replace /etc/nsswitch.conf 'hosts: files dns\n'
+        replace /etc/hosts "$0\n"
         if [ -d /run/nscd ]; then mount -t tmpfs none /run/nscd; fi
         exec "$@""#;
-    let mut launcher = Command::new("unshare");
-    launcher.args(["--mount", "sh", "-ec", SCRIPT, "sh"]);
-    Exporter::builder().under(launcher).config(config).start()
+    let mut command = Command::new("unshare");
+    command.args(["--mount", "sh", "-ec", SCRIPT, hosts, BINARY]);
+    command
+}
+
+/// An exporter that has only DNS.
+pub fn pod(config: &str) -> Exporter {
+    let builder = Exporter::builder().command(pod_command(""));
+    builder.config(config).start()
 }

@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use super::data_directory::{DataDirectory, now_micros};
 use super::{Version, difference};
+use crate::stored::data_directory::{DataDirectory, now_micros};
 use crate::support::{Chronyd, Exporter, PATIENCE, free_address, run, succeed, wait_until};
 
 #[test]

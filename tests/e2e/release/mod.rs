@@ -7,10 +7,6 @@ mod reports;
 mod rules;
 mod settings;
 
-#[allow(dead_code, clippy::duplicate_mod, reason = "private to `stored`")]
-#[path = "../stored/data_directory.rs"]
-pub mod data_directory;
-
 use std::path::PathBuf;
 use std::process::Command;
 

@@ -5,8 +5,9 @@ use std::{fs, thread};
 
 use serde_json::json;
 
-use super::data_directory::{DataDirectory, now_micros};
 use super::{Version, difference, released};
+use crate::stored::data_directory::{DataDirectory, now_micros};
+use crate::stored::servers::Postgres;
 use crate::support::{
     Chronyd, Exporter, Metrics, PATIENCE, Scrape, Signal, free_address, peers_config, repository,
     tier_config, wait_until,
@@ -26,7 +27,7 @@ fn assert_nothing_is_lost([old, new]: &[Exporter; 2]) {
 }
 
 #[test]
-#[ignore = "needs the release and chronyd; run tests/run"]
+#[ignore = "needs the release, chronyd and PostgreSQL; run tests/run"]
 fn every_series_and_json_field_is_still_there_with_its_meaning() {
     let peers = ["0s", "0s", "0s", "0s", "200ms"].map(|it| Exporter::builder().offset(it).start());
     let mut listed = peers.each_ref().map(|it| it.peers).to_vec();
@@ -40,15 +41,14 @@ fn every_series_and_json_field_is_still_there_with_its_meaning() {
     data.add("shop/orders", 1, now_micros() + 3_600_000_000);
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, json!([{"targets": [listed[0]]}]).to_string()).unwrap();
+    let database = Postgres::start("CREATE TABLE orders AS SELECT now() + '1 day' AS at");
     let config = [
         peers_config(&listed),
         format!("files = [{:?}]\n", file.path()),
         tier_config(&tier),
         format!("[sstables]\ndirectories = [{:?}]\n", data.path()),
-        format!(
-            "[[cassandra]]\nname = 'down'\nnodes = ['{}']",
-            free_address()
-        ),
+        database.config("main", &["orders.at"]),
+        database.config("broken", &["missing.at"]),
     ];
     let start = |offset| {
         let nodes = Version::BOTH.map(|it| it.exporter(&config.concat()).offset(offset).start());
@@ -56,7 +56,7 @@ fn every_series_and_json_field_is_still_there_with_its_meaning() {
             it.sum("clockskew_peer_up", &[]) == 5.0
                 && it.sum("clockskew_peer_down_info", &[]) == 1.0
                 && it.sum("clockskew_ntp_up", &[]) == 3.0
-                && it.sum("clockskew_stored_future_tables", &[]) == 1.0
+                && it.sum("clockskew_stored_future_tables", &[]) == 2.0
                 && it.sum("clockskew_stored_down_info", &[]) == 1.0
                 && it
                     .get("clockskew_ntp_cluster_offset_seconds", &[])

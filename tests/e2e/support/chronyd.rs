@@ -67,14 +67,24 @@ impl Chronyd {
 
     /// Serves this machine's time plus an offset, to within a few microseconds, at stratum 2.
     pub fn with_offset(seconds: f64) -> Self {
+        Self::with_offset_on(free_address(), seconds, "")
+    }
+
+    /// The same on a chosen loopback address, with extra directives.
+    pub fn with_offset_on(address: SocketAddr, seconds: f64, directives: &str) -> Self {
         let upstream = Self::local();
-        let mut server = Self::start(&format!(
-            "server 127.0.0.1 port {} offset {seconds} minpoll -4 maxpoll -4 xleave",
-            upstream.address.port()
-        ));
-        let address = server.address;
-        server.process.wait_for("chronyd synchronises", |_| {
-            leap_indicator(address).filter(|&leap| leap == 0)
+        let port = upstream.address.port();
+        let mut server = Self::start_on(
+            address,
+            &format!(
+                "server 127.0.0.1 port {port} offset {seconds} minpoll -4 maxpoll -4 xleave\n\
+                 {directives}"
+            ),
+        );
+        // With `local` it claims to have the time before it has taken on the offset.
+        server.process.wait_for("chronyd synchronises", |process| {
+            let has_source = process.stderr().contains("Selected source");
+            leap_indicator(address).filter(|&leap| has_source && leap == 0)
         });
         server.upstream = Some(Box::new(upstream));
         server

@@ -1,4 +1,4 @@
-//! A UDP relay that delays and drops packets, for kernels without netem.
+//! A UDP relay that delays and drops packets, for kernels without netem, or balances them.
 
 use std::collections::HashMap;
 use std::net::SocketAddr;
@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::net::UdpSocket;
+use tokio::sync::watch;
 
 use super::ports::ANY_PORT;
 use super::worker::Worker;
@@ -19,6 +20,11 @@ pub struct Link {
 }
 
 impl Link {
+    pub const CUT: Self = Self {
+        delay: Duration::ZERO,
+        loss: 1.0,
+    };
+
     pub fn delayed(delay: Duration) -> Self {
         Self { delay, loss: 0.0 }
     }
@@ -40,28 +46,57 @@ impl Link {
     }
 }
 
+#[derive(Clone, Copy, Default)]
+struct Path {
+    out: Link,
+    back: Link,
+}
+
 pub struct Relay {
     /// What clients probe in place of the server.
     pub address: SocketAddr,
+    path: watch::Sender<Path>,
     worker: Worker,
 }
 
 impl Relay {
     pub fn start(server: SocketAddr, out: Link, back: Link) -> Self {
+        Self::routing(move |_| server, Path { out, back })
+    }
+
+    /// Sends `turn` requests to one server, then as many to the next.
+    pub fn balancing(servers: Vec<SocketAddr>, turn: u32) -> Self {
+        let route = move |serial| servers[(serial / turn) as usize % servers.len()];
+        Self::routing(route, Path::default())
+    }
+
+    /// Changes the path for the packets that are yet to come.
+    pub fn set(&self, out: Link, back: Link) {
+        self.path.send_replace(Path { out, back });
+    }
+
+    /// `route` gives the server for the request with each serial number.
+    fn routing(route: impl Fn(u32) -> SocketAddr + Send + 'static, path: Path) -> Self {
         let front = std::net::UdpSocket::bind(ANY_PORT).unwrap();
         front.set_nonblocking(true).unwrap();
+        let (path, current) = watch::channel(path);
         Self {
             address: front.local_addr().unwrap(),
+            path,
             worker: Worker::spawn(async move {
                 let front = Arc::new(UdpSocket::from_std(front).unwrap());
-                relay_requests(front, server, out, back).await;
+                relay_requests(front, route, current).await;
             }),
         }
     }
 }
 
 /// Each client gets its own socket towards the server, so that replies find their way back.
-async fn relay_requests(front: Arc<UdpSocket>, server: SocketAddr, out: Link, back: Link) {
+async fn relay_requests(
+    front: Arc<UdpSocket>,
+    route: impl Fn(u32) -> SocketAddr,
+    path: watch::Receiver<Path>,
+) {
     let mut rears = HashMap::new();
     let mut buffer = [0; 2048];
     for serial in 0.. {
@@ -70,10 +105,16 @@ async fn relay_requests(front: Arc<UdpSocket>, server: SocketAddr, out: Link, ba
             let rear = std::net::UdpSocket::bind(ANY_PORT).unwrap();
             rear.set_nonblocking(true).unwrap();
             let rear = Arc::new(UdpSocket::from_std(rear).unwrap());
-            tokio::spawn(relay_replies(rear.clone(), front.clone(), client, back));
+            tokio::spawn(relay_replies(
+                rear.clone(),
+                front.clone(),
+                client,
+                path.clone(),
+            ));
             rear
         });
-        out.carry(serial, &buffer[..length], rear, server);
+        let out = path.borrow().out;
+        out.carry(serial, &buffer[..length], rear, route(serial));
     }
 }
 
@@ -81,11 +122,12 @@ async fn relay_replies(
     rear: Arc<UdpSocket>,
     front: Arc<UdpSocket>,
     client: SocketAddr,
-    back: Link,
+    path: watch::Receiver<Path>,
 ) {
     let mut buffer = [0; 2048];
     for serial in 0.. {
         let length = rear.recv(&mut buffer).await.unwrap();
+        let back = path.borrow().back;
         back.carry(serial, &buffer[..length], &front, client);
     }
 }
