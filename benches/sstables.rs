@@ -13,7 +13,8 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use clockskew_exporter::stored::sstable::{FileState, Scanner};
+use clockskew_exporter::model::FileState;
+use clockskew_exporter::stored::sstable::Scanner;
 
 use self::data_directory::{DataDirectory, Statistics, now_micros};
 use self::support::{Exporter, Metrics, peers_config};

@@ -3,8 +3,8 @@
 
 use std::net::Ipv4Addr;
 
-use clockskew_exporter::clock::Now;
-use clockskew_exporter::probe::{Client, Key, Keyring, NodeId, Packet, Responder, Stamp};
+use clockskew_exporter::model::{NodeId, Now};
+use clockskew_exporter::probe::{Client, Key, Keyring, Packet, Responder, Stamp};
 use clockskew_exporter::skew::{Nanos, Uptime, WallTime};
 use libfuzzer_sys::fuzz_target;
 use rand::SeedableRng;

@@ -7,7 +7,7 @@ use tracing::{error, info, warn};
 
 use crate::clock::Clock;
 use crate::config::{self, Flags, Settings};
-use crate::daemon::{self, Daemon, journal};
+use crate::daemon::{self, Daemon};
 use crate::skew::Nanos;
 
 #[derive(clap::Args)]
@@ -34,11 +34,10 @@ pub fn run(args: &Args, clock: Clock) -> anyhow::Result<()> {
 async fn serve(settings: Settings, flags: &Flags, clock: Clock) -> anyhow::Result<()> {
     let mut stop = std::pin::pin!(stop_signal()?);
     let mut hangup = signal(SignalKind::hangup())?;
-    let listens =
-        |settings: &Settings| (settings.web.listen.address, settings.peers.listen.address);
+    let listens = |settings: &Settings| (settings.web.listen.address, settings.listen.address);
     let first_listens = listens(&settings);
 
-    let socket = settings.peers.listen.bind_udp()?;
+    let socket = settings.listen.bind_udp()?;
     let mut daemon = Daemon::start(settings, socket, clock)?;
     let version = env!("CARGO_PKG_VERSION");
     info!(web = %daemon.web_address, peers = %daemon.peers_address, version, "listening");
@@ -48,7 +47,7 @@ async fn serve(settings: Settings, flags: &Flags, clock: Clock) -> anyhow::Resul
             clock.simulated_offset
         );
     }
-    tokio::spawn(journal::keep(daemon.source()));
+    daemon.keep_journal();
 
     loop {
         tokio::select! {

@@ -1,17 +1,20 @@
 //! `scan`: reports future timestamps in SSTables once.
 
-use std::iter;
 use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{check, print};
+use super::print;
+use super::survey::survey;
 use crate::clock::Clock;
 use crate::config::{self, Flags};
-use crate::skew::{TrustedTime, Verdict};
-use crate::snapshot::NodeReport;
-use crate::stored::sstable::{Audit, FileReport, Scanner};
-use crate::stored::{Cause, TablePattern};
+use crate::daemon::Prober;
+use crate::model::{DiscoveryProgress, FinishedScan, NodeId, Scan, Store, StoreEvidence};
+use crate::peers::Assignment;
+use crate::skew::{Nanos, Verdict};
+use crate::stored::TablePattern;
+use crate::stored::sstable::Scanner;
+use crate::view::audit::Audit;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,76 +47,47 @@ pub fn run(args: &Args, clock: Clock) -> anyhow::Result<Verdict> {
 
     let style = ProgressStyle::with_template("{spinner} {human_pos} SSTables read")?;
     let progress = ProgressBar::no_length().with_style(style);
+    let started = clock.uptime();
     let listing = scanner.scan(|| progress.inc(1));
     progress.finish_and_clear();
 
-    let alone = flags.config_file.is_none() && flags.peers.is_empty() && flags.ntp.is_empty();
-    let (trusted, silent) = if alone {
-        (TrustedTime::LOCAL, Vec::new())
-    } else {
-        let report = check::measure(&settings, clock)?;
-        (report.cluster.trusted_time, silent_targets(&report))
+    let (sstables, problems) = listing.details();
+    let store = StoreEvidence {
+        source: Store::Sstable,
+        database: String::new(),
+        // No second scan is awaited.
+        interval: Nanos::MAX,
+        latest: Some(FinishedScan {
+            scan: Scan {
+                sstables,
+                ..listing.summary()
+            }
+            .ranked()
+            .into(),
+            started,
+            finished: clock.uptime(),
+        }),
     };
-    let audit = Audit::new(listing, clock.wall(), trusted, &silent, settings.budget);
+
+    let alone = flags.config_file.is_none() && flags.peers.is_empty() && flags.ntp.is_empty();
+    let prober = if alone {
+        let (prober, mut nothing) = (
+            Prober::start(NodeId(0), &settings, clock)?,
+            Assignment::default(),
+        );
+        nothing.list.discovery = DiscoveryProgress::COMPLETE;
+        prober.assign(nothing);
+        prober
+    } else {
+        survey(settings, clock, Nanos::ZERO, |_| false)?.1
+    };
+    let assessment = prober.assess(vec![store]);
+    let store = &assessment.stored.sources[0];
+    let audit = Audit::new(&assessment, store, problems);
     print(if args.json {
         serde_json::to_string_pretty(&audit)?
     } else {
-        render(&audit)
+        audit.to_string()
     })?;
-    Ok(audit.verdict)
-}
-
-fn silent_targets(report: &NodeReport) -> Vec<String> {
-    let peers = report.peers.iter().map(|it| (&it.peer, &it.measurement));
-    let servers = report.tier.servers.iter();
-    let all = peers.chain(servers.map(|it| (&it.server, &it.measurement)));
-    let silent = all.filter(|(_, measurement)| measurement.is_none());
-    silent.map(|(target, _)| target.to_string()).collect()
-}
-
-fn render(audit: &Audit) -> String {
-    let rows: Vec<_> = audit.notable().filter_map(row).collect();
-    // The conclusion may already quote a problem.
-    let problems = audit.problems.iter();
-    let problems = problems.filter(|&problem| !audit.conclusion.contains(problem));
-    let problems = problems.map(|problem| format!("Not read: {problem}"));
-    let paragraphs = [
-        table(rows),
-        problems.collect(),
-        vec![audit.conclusion.clone()],
-    ];
-    let paragraphs = paragraphs.iter().filter(|lines| !lines.is_empty());
-    let paragraphs = paragraphs.map(|lines| {
-        // A file's name must not be able to steer the terminal.
-        let lines = lines.iter().map(|line| line.replace(char::is_control, "?"));
-        lines.collect::<Vec<_>>().join("\n")
-    });
-    paragraphs.collect::<Vec<_>>().join("\n\n")
-}
-
-fn row(file: &FileReport) -> Option<[String; 5]> {
-    Some([
-        format!("{}.{}", file.keyspace, file.table),
-        file.max_timestamp_us?.to_string(),
-        file.lead.map_or("-".into(), |lead| format!("{lead:+}")),
-        file.path.clone(),
-        file.likely_cause.map_or("", Cause::explanation).into(),
-    ])
-}
-
-fn table(rows: Vec<[String; 5]>) -> Vec<String> {
-    if rows.is_empty() {
-        return Vec::new();
-    }
-    let has_cause = rows.iter().any(|[.., cause]| !cause.is_empty());
-    let cause = if has_cause { "LIKELY CAUSE" } else { "" };
-    let head = ["TABLE", "NEWEST (UTC)", "LEAD", "FILE", cause].map(String::from);
-    let rows = || iter::once(&head).chain(&rows);
-    let width = |column: usize| rows().map(|row| row[column].chars().count()).max();
-    let [a, b, c, d] = [0, 1, 2, 3].map(|column| width(column).unwrap_or(0));
-    let lines = rows().map(|[table, newest, lead, file, cause]| {
-        let line = format!("{table:a$}  {newest:b$}  {lead:>c$}  {file:d$}  {cause}");
-        line.trim_end().to_owned()
-    });
-    lines.collect()
+    Ok(store.verdict)
 }

@@ -6,7 +6,8 @@ use nix::sys::time::TimeSpec;
 use nix::sys::timerfd::{self, Expiration, TimerFd, TimerFlags, TimerSetTimeFlags};
 use nix::time::ClockId;
 
-use super::{Now, Reading};
+use super::Reading;
+use crate::model::Now;
 use crate::skew::{Interval, Nanos, Uptime, WallTime};
 
 /// The system clock, shifted by `--simulate-offset`.

@@ -3,8 +3,8 @@
 
 use std::{fs, io};
 
+use crate::model::{KernelState, Leap};
 use crate::skew::{Nanos, Rate};
-use crate::snapshot::{KernelState, Leap};
 
 /// Fails where a sandbox refuses the call.
 pub fn kernel_state() -> io::Result<KernelState> {

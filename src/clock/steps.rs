@@ -1,15 +1,10 @@
 //! Finds steps by comparing the system clock with one that never steps.
 
-use crate::skew::{Interval, Nanos, Uptime, WallTime};
+use crate::model::Now;
+use crate::skew::{Interval, Nanos};
 
 /// On Linux the two clocks differ by a constant. Sandboxes that emulate them let it wander a little.
 const SMALLEST_CHANGE: Nanos = Nanos::from_micros(10);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Now {
-    pub wall: WallTime,
-    pub uptime: Uptime,
-}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Reading {

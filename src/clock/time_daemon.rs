@@ -6,8 +6,8 @@
 
 use std::collections::VecDeque;
 
+use crate::model::TimeDaemon;
 use crate::skew::{Nanos, Uptime};
-use crate::snapshot::TimeDaemon;
 
 const GROWTH_PER_SECOND: Nanos = Nanos::from_micros(500);
 /// Where the error stops growing, and what a daemon writes when it has no time source.

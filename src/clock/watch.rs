@@ -2,9 +2,9 @@
 
 use super::steps::Level;
 use super::time_daemon::TimeDaemonWatch;
-use super::{Now, Reading, StepDetector};
+use super::{Reading, StepDetector};
+use crate::model::{ClockEvent, ClockEventKind, ClockReport, Direction, KernelState, Now};
 use crate::skew::{Nanos, Uptime, WallTime};
-use crate::snapshot::{ClockEvent, ClockEventKind, ClockReport, Direction, KernelState};
 
 /// The clock must be read at least this often.
 pub const TICK: Nanos = Nanos::from_millis(250);

@@ -9,17 +9,23 @@ use super::error::{Error, Origin};
 use super::listen::{Listen, ListenAddress};
 use super::settings::distinct;
 use super::sources::{DnsEntry, FileEntry, TargetEntry};
-use super::values::{Entry, KeyId, List, Network, NtpServer, Number, Pace, Period, Table, Text};
-use super::{NtpSettings, PeerSettings, Settings, WebSettings, keys, limits, read_text};
-use crate::peers::Zone;
-use crate::probe::Keyring;
+use super::{Settings, WebSettings, keys};
+use crate::input::values::{
+    Entry, KeyId, List, Network, NtpServer, Number, Pace, Period, Table, Text,
+};
+use crate::input::{limits, read_text};
+use crate::model::Zone;
+use crate::probe::{self, Keyring};
 use crate::stored::{self, cassandra, postgres, sstable};
+use crate::web::metrics;
+use crate::{peers, tier};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct File {
     budget: Option<Period>,
     web: Table<Web>,
+    metrics: Table<metrics::Settings>,
     peers: Table<Peers>,
     ntp: Table<Ntp>,
     sstables: Table<sstable::Settings>,
@@ -78,10 +84,14 @@ pub fn parse(path: &Path, text: &str) -> Result<Settings, Error> {
         origin.error(error.problem)
     })?;
     let default = Settings::default();
+    let listen = |&ListenAddress(at): &_| Listen::new(at, document.origin("peers", "listen"));
     Ok(Settings {
         budget: file.budget.map_or(default.budget, |budget| budget.0),
         web: file.web.0.over(default.web, &document),
-        peers: file.peers.0.over(default.peers, &document)?,
+        metrics: file.metrics.0,
+        listen: file.peers.0.listen.as_ref().map_or(default.listen, listen),
+        probes: file.peers.0.probes(default.probes, &document)?,
+        peers: file.peers.0.over(default.peers, &document.directory()),
         ntp: file.ntp.0.over(default.ntp),
         stored: stored.under(&document.directory()),
     })
@@ -100,20 +110,25 @@ impl Web {
 }
 
 impl Peers {
-    fn over(self, default: PeerSettings, document: &Document<'_>) -> Result<PeerSettings, Error> {
-        let listen = |ListenAddress(at)| Listen::new(at, document.origin("peers", "listen"));
-        let directory = document.directory();
-        Ok(PeerSettings {
+    fn probes(
+        &self,
+        default: probe::Settings,
+        document: &Document<'_>,
+    ) -> Result<probe::Settings, Error> {
+        let networks = |List(list): &List<Network, _>| list.iter().map(|it| it.0).collect();
+        Ok(probe::Settings {
             keys: self.keyring(document)?,
-            listen: self.listen.map_or(default.listen, listen),
             interval: self.interval.map_or(default.interval, |pace| pace.0),
             timeout: self.timeout.map_or(default.timeout, |period| period.0),
-            allow: self
-                .allow
-                .map(|list| list.map(|network| network.0).collect()),
+            allow: self.allow.as_ref().map(networks),
+        })
+    }
+
+    fn over(self, default: peers::Settings, directory: &Path) -> peers::Settings {
+        peers::Settings {
             targets: self.targets.map(|entry| entry.0.into()).collect(),
             dns: distinct(self.dns.map(|entry| entry.0.into())),
-            files: distinct(self.files.map(|entry| entry.0.under(&directory))),
+            files: distinct(self.files.map(|entry| entry.0.under(directory))),
             refresh_interval: self
                 .refresh_interval
                 .map_or(default.refresh_interval, |pace| pace.0),
@@ -122,7 +137,7 @@ impl Peers {
                 .map_or(default.mesh_limit, |number| number.0),
             witnesses: self.witnesses.map_or(default.witnesses, |number| number.0),
             zone: Zone::new(&self.zone),
-        })
+        }
     }
 
     fn keyring(&self, document: &Document<'_>) -> Result<Keyring, Error> {
@@ -152,8 +167,8 @@ impl Peers {
 }
 
 impl Ntp {
-    fn over(self, default: NtpSettings) -> NtpSettings {
-        NtpSettings {
+    fn over(self, default: tier::Settings) -> tier::Settings {
+        tier::Settings {
             servers: distinct(self.servers.map(|server| server.0)),
             interval: self.interval.map_or(default.interval, |pace| pace.0),
         }

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use super::error::{Error, Origin};
 use super::listen::{self, Listen};
-use super::{DEFAULT_PORT, NTP_PORT, Period, Settings, limits, settings};
-use crate::peers::{Member, Target};
+use super::{Settings, settings};
+use crate::input::{Period, limits};
+use crate::model::{DEFAULT_PORT, ListedPeer, NTP_PORT, Target};
 use crate::skew::Nanos;
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -55,11 +56,11 @@ impl Flags {
             settings.web.config_file = Some(path.clone());
         }
         if let Some(address) = self.peers_listen {
-            settings.peers.listen = Listen::new(address, Origin::named("--peers.listen-address"));
+            settings.listen = Listen::new(address, Origin::named("--peers.listen-address"));
         }
         if !self.peers.is_empty() {
             let peers = at_most(limits::TARGETS, "--peer", &self.peers)?;
-            settings.peers.targets = peers.map(Member::from).collect();
+            settings.peers.targets = peers.map(ListedPeer::from).collect();
         }
         if !self.ntp.is_empty() {
             let servers = at_most(limits::NTP_SERVERS, "--ntp", &self.ntp)?;

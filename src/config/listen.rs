@@ -7,7 +7,8 @@ use serde::{Deserialize, Deserializer};
 use socket2::{Domain, Socket, Type};
 
 use super::error::{Error, Origin};
-use super::{DEFAULT_PORT, from_text};
+use crate::input::from_text;
+use crate::model::DEFAULT_PORT;
 
 const EXPECTED: &str =
     r#"an IP address and port, such as ":10123", "10.0.0.1:10123" or "[::1]:10123""#;

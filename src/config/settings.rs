@@ -2,24 +2,24 @@
 
 use std::path::PathBuf;
 
-use ipnet::IpNet;
-
 use super::Listen;
-use crate::peers::{DnsQuery, FilePattern, Member, Target, Zone};
-use crate::probe::Keyring;
+use crate::model::NodeId;
+use crate::node::Params;
 use crate::skew::Nanos;
-
-/// TCP for the web server, and UDP for probes.
-pub const DEFAULT_PORT: u16 = 10123;
-pub const NTP_PORT: u16 = 123;
+use crate::web::metrics;
+use crate::{peers, probe, stored, tier};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub budget: Nanos,
     pub web: WebSettings,
-    pub peers: PeerSettings,
-    pub ntp: NtpSettings,
-    pub stored: crate::stored::Settings,
+    pub metrics: metrics::Settings,
+    /// Where probes are answered.
+    pub listen: Listen,
+    pub probes: probe::Settings,
+    pub peers: peers::Settings,
+    pub ntp: tier::Settings,
+    pub stored: stored::Settings,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -29,76 +29,45 @@ pub struct WebSettings {
     pub config_file: Option<PathBuf>,
 }
 
-#[derive(Clone, Debug)]
-pub struct PeerSettings {
-    pub listen: Listen,
-    pub interval: Nanos,
-    pub timeout: Nanos,
-    /// Who gets answers. `None` means loopback, private ranges and known peers.
-    pub allow: Option<Vec<IpNet>>,
-    pub keys: Keyring,
-    pub targets: Vec<Member>,
-    pub dns: Vec<DnsQuery>,
-    pub files: Vec<FilePattern>,
-    /// How often names are resolved and discovery sources are read.
-    pub refresh_interval: Nanos,
-    pub mesh_limit: usize,
-    pub witnesses: usize,
-    pub zone: Option<Zone>,
-}
-
-#[derive(Clone, Debug)]
-pub struct NtpSettings {
-    /// Each server once.
-    pub servers: Vec<Target>,
-    pub interval: Nanos,
-}
-
 impl Default for Settings {
     fn default() -> Self {
         Self {
             budget: Nanos::from_millis(5),
-            web: WebSettings::default(),
-            peers: PeerSettings::default(),
-            ntp: NtpSettings::default(),
-            stored: crate::stored::Settings::default(),
-        }
-    }
-}
-
-impl Default for WebSettings {
-    fn default() -> Self {
-        Self {
-            listen: Listen::everywhere("web"),
-            config_file: None,
-        }
-    }
-}
-
-impl Default for PeerSettings {
-    fn default() -> Self {
-        Self {
+            web: WebSettings {
+                listen: Listen::everywhere("web"),
+                config_file: None,
+            },
+            metrics: metrics::Settings::default(),
             listen: Listen::everywhere("peers"),
-            interval: Nanos::from_secs(1),
-            timeout: Nanos::from_secs(1),
-            allow: None,
-            keys: Keyring::default(),
-            targets: Vec::new(),
-            dns: Vec::new(),
-            files: Vec::new(),
-            refresh_interval: Nanos::from_secs(30),
-            mesh_limit: 32,
-            witnesses: 16,
-            zone: None,
+            probes: probe::Settings::default(),
+            peers: peers::Settings::default(),
+            ntp: tier::Settings::default(),
+            stored: stored::Settings::default(),
         }
     }
 }
 
-impl Default for NtpSettings {
-    fn default() -> Self {
-        Self {
-            servers: Vec::new(),
-            interval: Nanos::from_secs(16),
+impl Settings {
+    /// `resolution` is that of this host's clock.
+    pub fn params(&self, id: NodeId, resolution: Nanos) -> Params {
+        Params {
+            id,
+            resolution,
+            budget: self.budget,
+            interval: self.probes.interval,
+            timeout: self.probes.timeout,
+            ntp_interval: self.ntp.interval,
+            keys: self.probes.keys.clone(),
+        }
+    }
+
+    pub fn plan(&self) -> peers::Plan {
+        peers::Plan {
+            settings: self.peers.clone(),
+            servers: self.ntp.servers.clone(),
+            cassandra: self.stored.cassandra.clone(),
+            listen: self.listen.address,
+            interval: self.probes.interval,
         }
     }
 }

@@ -5,9 +5,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Deserializer};
 
-use super::values::{Address, Port, Shorthand};
-use super::{DEFAULT_PORT, from_text};
-use crate::peers::{DnsQuery, FilePattern, Member, Records, Target, Zone};
+use crate::input::from_text;
+use crate::input::values::{Address, Port, Shorthand};
+use crate::model::{DEFAULT_PORT, ListedPeer, Target, Zone};
+use crate::peers::{DnsQuery, FilePattern, Records};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -29,7 +30,7 @@ impl Shorthand for TargetEntry {
     }
 }
 
-impl From<TargetEntry> for Member {
+impl From<TargetEntry> for ListedPeer {
     fn from(entry: TargetEntry) -> Self {
         Self {
             target: entry.address.0,

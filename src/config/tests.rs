@@ -6,7 +6,9 @@ use proptest::test_runner::RngSeed;
 use tempfile::TempDir;
 
 use super::*;
-use crate::peers::{Records, Target, Zone};
+use crate::input::limits;
+use crate::model::{DEFAULT_PORT, Target, Zone};
+use crate::peers::Records;
 use crate::skew::Nanos;
 
 const EXAMPLE: &str = include_str!("../../config/clockskew.toml");
@@ -38,7 +40,7 @@ fn targets(settings: &Settings) -> Vec<&str> {
 fn the_example_shows_the_defaults_and_names_no_host() {
     let shown = |mut settings: Settings| {
         settings.web.listen = settings.web.listen.address.into();
-        settings.peers.listen = settings.peers.listen.address.into();
+        settings.listen = settings.listen.address.into();
         format!("{settings:#?}")
     };
     assert_eq!(shown(parse(EXAMPLE).unwrap()), shown(Settings::default()));
@@ -168,7 +170,7 @@ fn the_signing_key_must_be_named_when_there_are_several() {
     let signer = |key_id: &str, keys: &str| {
         let config = format!("[peers]\nkey_file = 'keys'\n{key_id}");
         let settings = load_files(&[("c.toml", config.as_bytes()), ("keys", keys.as_bytes())])?;
-        Ok::<_, String>(settings.peers.keys.signing_key().unwrap().id())
+        Ok::<_, String>(settings.probes.keys.signing_key().unwrap().id())
     };
     let one = "7 AES128 0123456789abcdef\n";
     let two = &format!("{one}8 AES128 fedcba9876543210");

@@ -13,13 +13,14 @@ use nix::sys::eventfd::{EfdFlags, EventFd};
 use super::{health, lock};
 use crate::clock::{self, Clock, StepAlarm, TICK};
 use crate::config::Settings;
-use crate::node::{Link, Node, Params, Poll, Transmit};
-use crate::peers::{Assignment, Standing, Target};
+use crate::judge::{self, Record};
+use crate::model::{Assessment, Evidence, Failure, NodeId, StoreEvidence};
+use crate::peers::{Assignment, Standings};
 use crate::probe::socket::{Inbox, Queue, Socket};
-use crate::probe::{NodeId, Stamp};
+use crate::probe::{Link, Stamp, Transmit};
 use crate::skew::{Nanos, Uptime};
-use crate::snapshot::{Failure, NodeReport};
-use crate::tier;
+
+type Node = crate::node::Node<Record>;
 
 /// Epoll tokens that no link has.
 const WAKE: u64 = u64::MAX;
@@ -36,10 +37,10 @@ pub struct Prober {
 
 impl Prober {
     pub fn start(id: NodeId, settings: &Settings, clock: Clock) -> io::Result<Arc<Self>> {
-        let params = Params::new(id, clock.resolution(), settings);
+        let (params, now) = (settings.params(id, clock.resolution()), clock.uptime());
         let prober = Arc::new(Self {
             clock,
-            node: Mutex::new(Node::new(params, clock.uptime(), &mut rand::rng())),
+            node: Mutex::new(Node::new(params, Record::new(now), now, &mut rand::rng())),
             wake: EventFd::from_flags(EfdFlags::EFD_NONBLOCK | EfdFlags::EFD_CLOEXEC)?,
         });
         let (epoll, alarm) = (
@@ -53,20 +54,20 @@ impl Prober {
 
         let shared = prober.clone();
         health::spawn("prober", move || {
-            let links = Links {
+            let sockets = Sockets {
                 clock,
                 epoll,
-                sockets: HashMap::new(),
+                open: HashMap::new(),
                 inbox: Inbox::new(4),
             };
-            shared.drive(links, host, &alarm)
+            shared.drive(sockets, host, &alarm)
         })?;
         Ok(prober)
     }
 
     pub fn reconfigure(&self, settings: &Settings) {
         self.update(|node, now| {
-            let params = Params::new(node.params().id, self.clock.resolution(), settings);
+            let params = settings.params(node.params().id, self.clock.resolution());
             node.configure(params, now);
         });
     }
@@ -75,12 +76,18 @@ impl Prober {
         self.update(|node, now| node.assign(assignment, now));
     }
 
-    pub fn standings(&self) -> Vec<(Target, Standing)> {
+    pub fn standings(&self) -> Standings {
         lock(&self.node).standings(self.clock.uptime())
     }
 
-    pub fn report(&self) -> NodeReport {
-        lock(&self.node).report(self.clock.now())
+    /// `stores` must be gathered first, or data that was written meanwhile would be in the future.
+    pub fn assess(&self, stores: Vec<StoreEvidence>) -> Assessment {
+        let node = lock(&self.node);
+        let evidence = Evidence {
+            stores,
+            ..node.evidence(self.clock.now())
+        };
+        judge::assess(&evidence, &node.observer())
     }
 
     pub fn is_ready(&self) -> bool {
@@ -96,7 +103,12 @@ impl Prober {
         let _ = self.wake.write(1);
     }
 
-    fn drive(&self, mut links: Links, mut host: Host, alarm: &StepAlarm) -> io::Result<Infallible> {
+    fn drive(
+        &self,
+        mut sockets: Sockets,
+        mut host: Host,
+        alarm: &StepAlarm,
+    ) -> io::Result<Infallible> {
         let mut events = [EpollEvent::empty(); 64];
         let mut ready = 0;
         loop {
@@ -105,23 +117,23 @@ impl Prober {
                 match event.data() {
                     WAKE => drop(self.wake.read()),
                     STEP => alarm.rearm(),
-                    link => links.receive(Link(link), event.events(), &mut node),
+                    link => sockets.receive(Link(link), event.events(), &mut node),
                 }
             }
             let reading = self.clock.reading();
             node.handle_clock(reading);
             node.handle_timeout(reading.now);
             while let Some(transmit) = node.poll_transmit(self.clock.now()) {
-                links.send(&transmit, &mut node);
+                sockets.send(&transmit, &mut node);
             }
             if host.refresh(&mut node, self.clock.uptime()) {
-                links.sockets.retain(|&link, _| node.uses(link));
+                sockets.open.retain(|&link, _| node.uses(link));
             }
             let wait = (node.poll_timeout() - self.clock.uptime()).clamp(Nanos::ZERO, TICK);
             drop(node);
 
             let millis = wait.0.cast_unsigned().div_ceil(1_000_000) as u16;
-            ready = match links.epoll.wait(&mut events, EpollTimeout::from(millis)) {
+            ready = match sockets.epoll.wait(&mut events, EpollTimeout::from(millis)) {
                 Err(Errno::EINTR) => 0,
                 result => result?,
             };
@@ -129,25 +141,15 @@ impl Prober {
     }
 }
 
-impl tier::Listener for Prober {
-    fn set_servers(&self, servers: &[Target]) {
-        lock(&self.node).set_servers(servers);
-    }
-
-    fn handle_poll(&self, server: &Target, poll: Poll) {
-        self.update(|node, now| node.handle_poll(server, poll, now));
-    }
-}
-
-/// The peers' sockets.
-struct Links {
+/// The sockets to peers and servers.
+struct Sockets {
     clock: Clock,
     epoll: Epoll,
-    sockets: HashMap<Link, Socket>,
+    open: HashMap<Link, Socket>,
     inbox: Inbox,
 }
 
-impl Links {
+impl Sockets {
     fn send(&mut self, transmit: &Transmit, node: &mut Node) {
         if let Err(error) = self
             .socket(transmit)
@@ -158,7 +160,7 @@ impl Links {
     }
 
     fn socket(&mut self, transmit: &Transmit) -> io::Result<&mut Socket> {
-        Ok(match self.sockets.entry(transmit.link) {
+        Ok(match self.open.entry(transmit.link) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
                 let socket = Socket::connect(transmit.to)?;
@@ -173,7 +175,7 @@ impl Links {
 
     /// Reads one batch, so that a flooded socket cannot starve the others.
     fn receive(&mut self, link: Link, readiness: EpollFlags, node: &mut Node) {
-        let Some(socket) = self.sockets.get(&link) else {
+        let Some(socket) = self.open.get(&link) else {
             return;
         };
         let (clock, inbox) = (self.clock, &mut self.inbox);

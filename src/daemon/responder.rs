@@ -9,9 +9,9 @@ use std::sync::{Arc, Mutex};
 use super::{health, lock};
 use crate::clock::Clock;
 use crate::config::Settings;
+use crate::model::{NodeId, ResponderReport};
+use crate::probe::Responder;
 use crate::probe::socket::{Inbox, Outbox, Queue, Socket};
-use crate::probe::{NodeId, Responder};
-use crate::snapshot::ResponderReport;
 
 const BATCH: usize = 32;
 
@@ -36,8 +36,8 @@ impl Answering {
 
     pub fn reconfigure(&self, settings: &Settings) {
         let mut responder = lock(&self.0);
-        responder.allow.networks.clone_from(&settings.peers.allow);
-        responder.keys.clone_from(&settings.peers.keys);
+        responder.allow.networks.clone_from(&settings.probes.allow);
+        responder.keys.clone_from(&settings.probes.keys);
     }
 
     pub fn admit(&self, known: Arc<HashSet<IpAddr>>) {

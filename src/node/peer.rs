@@ -4,18 +4,18 @@ use std::net::SocketAddr;
 
 use rand::Rng;
 
-use super::{Link, Params, Transmit, stale_after};
-use crate::clock::Now;
-use crate::label::Tally;
-use crate::peers::{Addresses, Target};
-use crate::probe::{Answer, Backoff, Client, Identity, Stamp};
-use crate::skew::{Filter, JumpDetector, Nanos, Sample, Uptime};
-use crate::snapshot::{Failure, Ignored, Jumps, Stamping};
+use super::Params;
+use super::senders::Senders;
+use crate::model::{Addresses, Failure, Identity, Ignored, Now, PeerHistory, Stamping, Target};
+use crate::probe::{Answer, Backoff, Client, Heard, Link, Links, Stamp, Transmit};
+use crate::skew::{JumpDetector, Nanos, Path, Sample, Trail, Uptime};
 
 /// The first exchange finds the caches cold and the last is never refined, which leaves two good ones.
 const BURST: u8 = 4;
 /// Bounds the state kept for a timeout far longer than the interval.
 const MOST_OPEN_REQUESTS: usize = 64;
+/// A balancer keeps each source port on one backend, so only new ports can show that it is there.
+const ROUNDS_PER_LINK: u32 = 30;
 
 /// The requests of one round. Each leaves when the previous one is answered, or overdue.
 #[derive(Debug, Default)]
@@ -33,41 +33,28 @@ struct Round {
 
 #[derive(Debug)]
 pub struct Peer {
-    pub target: Target,
-    pub link: Link,
+    pub history: PeerHistory,
+    pub senders: Senders,
+    /// Absent until the next request opens one.
+    pub link: Option<Link>,
     pub client: Client,
-    /// Outlasts an outage, so that a silent NTP server is still polled gently.
-    pub identity: Option<Identity>,
-    pub filter: Filter,
-    pub jump_detector: JumpDetector,
-    pub jumps: Jumps,
-    pub stamping: Option<Stamping>,
-    /// The last failure since the last reading.
-    pub failure: Option<Failure>,
-    pub probes: u64,
-    pub failures: Tally<Failure>,
+    rounds_on_link: u32,
     addresses: Addresses,
     address: Option<SocketAddr>,
     link_suspect: bool,
-    heard: Option<Uptime>,
+    heard: Option<Heard>,
     backoff: Backoff,
     round: Round,
 }
 
 impl Peer {
-    pub fn new(target: Target, link: Link) -> Self {
+    pub fn new(target: Target) -> Self {
         Self {
-            target,
-            link,
+            history: PeerHistory::new(target),
+            senders: Senders::default(),
+            link: None,
             client: Client::default(),
-            identity: None,
-            filter: Filter::default(),
-            jump_detector: JumpDetector::default(),
-            jumps: Jumps::default(),
-            stamping: None,
-            failure: None,
-            probes: 0,
-            failures: Tally::default(),
+            rounds_on_link: 0,
             addresses: Addresses::Pending,
             address: None,
             link_suspect: false,
@@ -77,22 +64,26 @@ impl Peer {
         }
     }
 
-    /// Returns true if the name now leads somewhere else, and all that was known of it is dropped.
+    /// Returns true if the name now leads somewhere else, and its readings are dropped.
     pub fn set_addresses(&mut self, addresses: Addresses) -> bool {
-        let known = known(&addresses);
-        let stays = self.address.is_some_and(|current| known.contains(&current));
+        let stays = self
+            .address
+            .is_some_and(|current| addresses.known().contains(&current));
         let moved = !stays && addresses != self.addresses;
         if moved {
-            *self = Self {
-                address: known.first().copied(),
-                jumps: self.jumps,
-                probes: self.probes,
-                failures: std::mem::take(&mut self.failures),
-                ..Self::new(self.target.clone(), self.link.next())
-            };
+            self.move_to(addresses.known().first().copied());
+            (self.client, self.round, self.backoff) = Default::default();
+            (self.heard, self.history.failure, self.link_suspect) = (None, None, false);
+            self.history.identity = None;
         }
         self.addresses = addresses;
         moved
+    }
+
+    fn move_to(&mut self, address: Option<SocketAddr>) {
+        (self.address, self.link) = (address, None);
+        self.history.path = Path::default();
+        self.forget_clock();
     }
 
     /// The time between this peer's readings.
@@ -102,8 +93,8 @@ impl Peer {
 
     /// The host's own time daemon shares an NTP server's rate limit with us.
     fn ntp_pace(&self, params: &Params) -> Nanos {
-        let is_server =
-            self.identity == Some(Identity::NtpServer) || self.client.ntp_server_suspected();
+        let is_server = self.history.identity == Some(Identity::NtpServer)
+            || self.client.ntp_server_suspected();
         if is_server {
             params.ntp_interval
         } else {
@@ -112,23 +103,18 @@ impl Peer {
     }
 
     pub fn is_up(&self, now: Uptime, params: &Params) -> bool {
-        self.heard
-            .is_some_and(|heard| now - heard <= stale_after(self.period(params)))
-    }
-
-    /// Keeps a peer that is down that way until it answers, whatever the settings become.
-    pub fn expire(&mut self, now: Uptime, params: &Params) {
-        if !self.is_up(now, params) {
-            self.heard = None;
-        }
+        (self.heard).is_some_and(|heard| heard.is_fresh(now, self.period(params)))
     }
 
     pub fn reading(&self, now: Uptime, params: &Params) -> Option<&Sample> {
-        self.filter.latest().filter(|_| self.is_up(now, params))
+        self.history
+            .filter
+            .latest()
+            .filter(|_| self.is_up(now, params))
     }
 
     fn is_other_exporter(&self, params: &Params) -> bool {
-        matches!(self.identity, Some(Identity::Exporter(id)) if id != params.id)
+        matches!(self.history.identity, Some(Identity::Exporter(id)) if id != params.id)
     }
 
     pub fn start_round(&mut self, now: Uptime, params: &Params) {
@@ -140,13 +126,16 @@ impl Peer {
         }
         self.commit(params);
         if self.addresses == Addresses::Unresolved {
-            self.probes += 1;
+            self.history.probes += 1;
             return self.fail(Failure::Resolve, now, params);
         }
         if self.link_suspect {
             self.relink();
+        } else if self.rounds_on_link >= ROUNDS_PER_LINK && self.client.open_requests() == 0 {
+            self.link = None;
         }
-        if self.identity != Some(Identity::NtpServer) {
+        self.rounds_on_link = self.rounds_on_link.saturating_add(1);
+        if self.history.identity != Some(Identity::NtpServer) {
             // Refining an exchange of the last round would gain less than its age has cost.
             self.client.break_chain();
         }
@@ -167,20 +156,18 @@ impl Peer {
     /// A new socket picks up a changed source address or route, and tries the name's next address.
     fn relink(&mut self) {
         while let Some(failure) = self.client.abandon_oldest() {
-            self.failures.count(failure);
+            self.history.failures.count(failure);
         }
-        let all = known(&self.addresses);
+        let all = self.addresses.known();
         let following = all
             .iter()
             .skip_while(|&&address| Some(address) != self.address)
             .nth(1);
         let next = following.or(all.first()).copied();
         if next != self.address {
-            self.address = next;
-            self.forget();
+            self.move_to(next);
         }
-        self.link = self.link.next();
-        self.link_suspect = false;
+        (self.link, self.link_suspect) = (None, false);
     }
 
     pub fn poll_timeout(&self) -> Option<Uptime> {
@@ -217,6 +204,7 @@ impl Peer {
         &mut self,
         now: Now,
         params: &Params,
+        links: &mut Links,
         rng: &mut impl Rng,
     ) -> Option<Transmit> {
         if !std::mem::take(&mut self.round.send_now) {
@@ -226,7 +214,7 @@ impl Peer {
         let datagram = if self.round.requests_left > 0 {
             self.round.requests_left -= 1;
             self.round.overdue_at = Some(now.uptime + params.interval / (2 * i64::from(BURST)));
-            self.probes += 1;
+            self.history.probes += 1;
             self.client
                 .request(now, params.timeout, params.keys.signing_key(), rng)
         } else if std::mem::take(&mut self.round.try_unsigned) {
@@ -234,11 +222,11 @@ impl Peer {
         } else {
             return None;
         };
-        Some(Transmit {
-            link: self.link,
-            to,
-            datagram,
-        })
+        let link = *self.link.get_or_insert_with(|| {
+            self.rounds_on_link = 0;
+            links.open()
+        });
+        Some(Transmit { link, to, datagram })
     }
 
     pub fn handle_reply(
@@ -251,9 +239,14 @@ impl Peer {
         let reply =
             self.client
                 .handle_reply(bytes, arrived, now, &params.keys, params.resolution)?;
-        if reply.identity.is_some() && reply.identity != self.identity {
-            self.forget();
-            self.identity = reply.identity;
+        if let Some(sender) = reply.identity {
+            if self.senders.is_straggler(sender, reply.asked) {
+                return Err(Ignored::Late);
+            }
+            self.senders.hear(sender, now);
+            if self.history.identity.replace(sender) != Some(sender) {
+                self.forget_clock();
+            }
         }
         self.backoff
             .record(reply.outcome.map(drop), self.period(params));
@@ -269,7 +262,7 @@ impl Peer {
 
     fn accept(&mut self, answer: Answer, now: Uptime, params: &Params) {
         for sample in answer.refined.into_iter().chain([answer.sample]) {
-            self.filter.offer(sample);
+            self.history.filter.offer(sample);
         }
         if !self.is_other_exporter(params) {
             self.round.requests_left = 0;
@@ -296,10 +289,10 @@ impl Peer {
 
     pub fn handle_step(&mut self) {
         while self.client.abandon_oldest().is_some() {
-            self.failures.count(Failure::Step);
+            self.history.failures.count(Failure::Step);
         }
         self.client.break_chain();
-        self.forget();
+        self.forget_readings();
         self.round = Round {
             began: self.round.began,
             ..Round::default()
@@ -317,17 +310,20 @@ impl Peer {
         let Some(answered) = self.round.answered.take() else {
             return;
         };
-        self.heard = Some(answered);
-        self.failure = None;
-        self.stamping = self.round.best_stamping;
-        if let Some(reading) = self.filter.commit(self.period(params)) {
-            self.jump_detector.observe(reading);
+        self.heard = Some(Heard::new(answered, self.period(params)));
+        self.history.failure = None;
+        self.history.stamping = self.round.best_stamping;
+        let (period, history) = (self.period(params), &mut self.history);
+        if let Some(reading) = history.filter.commit(period) {
+            history.jump_detector.observe(reading);
+            history.trail.observe(&reading);
+            (history.path).observe(&history.filter, history.jump_detector.steady_since());
         }
     }
 
     fn fail(&mut self, failure: Failure, now: Uptime, params: &Params) {
-        self.failures.count(failure);
-        self.failure = Some(failure);
+        self.history.failures.count(failure);
+        self.history.failure = Some(failure);
         match failure {
             Failure::Unsynchronised => self.heard = None,
             Failure::Timeout | Failure::Refused | Failure::Network => {
@@ -337,15 +333,14 @@ impl Peer {
         }
     }
 
-    fn forget(&mut self) {
-        self.filter.clear();
-        self.jump_detector = JumpDetector::default();
+    /// The trail stays, so that it spans a step of this host's clock.
+    fn forget_readings(&mut self) {
+        self.history.filter.clear();
+        self.history.jump_detector = JumpDetector::default();
     }
-}
 
-fn known(addresses: &Addresses) -> &[SocketAddr] {
-    match addresses {
-        Addresses::Known(all) => all,
-        Addresses::Pending | Addresses::Unresolved => &[],
+    fn forget_clock(&mut self) {
+        self.forget_readings();
+        self.history.trail = Trail::default();
     }
 }

@@ -1,18 +1,17 @@
-//! The boundary between choosing peers and probing them.
+//! The boundary between choosing targets and probing them.
 
-use std::collections::HashSet;
-use std::net::{IpAddr, SocketAddr};
+use std::collections::{HashMap, HashSet};
+use std::net::IpAddr;
 use std::sync::Arc;
 
-use super::Target;
+use crate::model::{Addresses, PeerList, Standing, Target, Zone};
 
 /// The side that sends the probes.
-pub trait Prober: Send + Sync + 'static {
-    /// Replaces the set of probed peers. Those that stay keep their history.
+pub trait Assignee: Send + Sync + 'static {
+    /// Replaces the set of probed targets. Those that stay keep their history.
     fn assign(&self, assignment: Assignment);
 
-    /// What probing has shown about each assigned target.
-    fn standings(&self) -> Vec<(Target, Standing)>;
+    fn standings(&self) -> Standings;
 
     /// The addresses of listed peers, which the responder answers by default.
     fn admit(&self, known: Arc<HashSet<IpAddr>>);
@@ -20,34 +19,30 @@ pub trait Prober: Send + Sync + 'static {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Assignment {
-    /// The length of the whole list.
-    pub listed: usize,
-    /// False until every discovery source has answered or failed once.
-    pub complete: bool,
-    pub peers: Vec<(Target, Addresses)>,
+    pub list: PeerList,
+    /// Highest rank first.
+    pub peers: Vec<Assigned>,
+    /// The names of the NTP tier.
+    pub servers: Vec<(Target, Addresses)>,
+    pub own_addresses: Vec<IpAddr>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Addresses {
-    /// The first lookup is still running.
-    Pending,
-    /// No lookup has succeeded yet.
-    Unresolved,
-    /// The last good lookup, never empty, best address first.
-    Known(Vec<SocketAddr>),
+pub struct Assigned {
+    pub target: Target,
+    pub zone: Option<Zone>,
+    pub addresses: Addresses,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
-    /// Neither measured nor failed yet.
-    Untried,
-    /// A measured exporter.
-    Up,
-    Down,
-    /// This very node.
-    Own,
-    /// A second name for a measured exporter.
-    Alias,
-    /// An ordinary NTP server.
-    NtpServer,
+/// What probing has shown about the assigned targets.
+#[derive(Clone, Debug, Default)]
+pub struct Standings {
+    pub peers: HashMap<Target, Standing>,
+    pub silent_servers: Vec<Target>,
+}
+
+impl Standings {
+    pub fn of(&self, peer: &Target) -> Standing {
+        *self.peers.get(peer).unwrap_or(&Standing::Untried)
+    }
 }

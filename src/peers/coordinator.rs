@@ -1,4 +1,4 @@
-//! Turns the sources' lists and the prober's findings into the set of probed peers.
+//! Runs the lookups that a [`Chooser`] needs, and hands its choice to the prober.
 
 use std::collections::{HashMap, HashSet};
 use std::net::{IpAddr, SocketAddr};
@@ -9,40 +9,24 @@ use tokio::sync::{Notify, watch};
 use tracing::{info, warn};
 
 use super::discovery::{self, Discovery, Source};
-use super::identity::Identity;
 use super::resolver::Resolver;
 use super::task::Schedule;
-use super::witnesses::{Policy, Roster};
-use super::{Addresses, Assignment, Member, Prober, SourceReport, Standing, Target, Zone};
-use crate::config::Settings;
+use super::{Assignee, Assignment, Chooser, Settings, Standings, ThisHost};
+use crate::model::{DiscoveryReport, Standing, Target, Zone};
+use crate::skew::Nanos;
+use crate::stored::cassandra;
 
-/// The settings that decide who is probed.
+/// Everything that decides who is probed.
+#[derive(Clone, Debug)]
 pub struct Plan {
-    targets: Vec<Member>,
-    sources: Vec<Source>,
-    policy: Policy,
-    zone: Option<Zone>,
-    listen: SocketAddr,
-    interval: Duration,
-    refresh_interval: Duration,
-}
-
-impl From<&Settings> for Plan {
-    fn from(settings: &Settings) -> Self {
-        let peers = &settings.peers;
-        Self {
-            targets: peers.targets.clone(),
-            sources: Source::all(settings),
-            policy: Policy {
-                mesh_limit: peers.mesh_limit,
-                witnesses: peers.witnesses,
-            },
-            zone: peers.zone.clone(),
-            listen: peers.listen.address,
-            interval: peers.interval.to_duration(),
-            refresh_interval: peers.refresh_interval.to_duration(),
-        }
-    }
+    pub settings: Settings,
+    /// The names of the NTP tier.
+    pub servers: Vec<Target>,
+    /// The connections that may list peers.
+    pub cassandra: Vec<cassandra::Settings>,
+    pub listen: SocketAddr,
+    /// Of probing, and so of choosing anew.
+    pub interval: Nanos,
 }
 
 /// How much of the list this node probes. Each change is logged.
@@ -57,33 +41,27 @@ enum Coverage {
 
 pub struct Coordinator {
     plan: Plan,
-    prober: Arc<dyn Prober>,
+    prober: Arc<dyn Assignee>,
     refresh_interval: watch::Sender<Duration>,
     news: Arc<Notify>,
     discoveries: Vec<Discovery>,
     resolvers: HashMap<Target, Resolver>,
-    roster: Roster,
-    /// The zone of the entry that has this host's name or address.
-    listed_zone: Option<Zone>,
-    /// The entry that answered with this node's own id.
-    own_entry: Option<Target>,
+    chooser: Chooser,
     assigned: Option<Assignment>,
     coverage: Option<Coverage>,
 }
 
 impl Coordinator {
     /// Makes the first assignment before it returns.
-    pub fn new(plan: Plan, prober: Arc<dyn Prober>) -> Self {
+    pub fn new(plan: Plan, prober: Arc<dyn Assignee>) -> Self {
         let mut coordinator = Self {
-            refresh_interval: watch::Sender::new(plan.refresh_interval),
+            refresh_interval: watch::Sender::new(plan.settings.refresh_interval.to_duration()),
             plan,
             prober,
             news: Arc::default(),
             discoveries: Vec::new(),
             resolvers: HashMap::new(),
-            roster: Roster::default(),
-            listed_zone: None,
-            own_entry: None,
+            chooser: Chooser::default(),
             assigned: None,
             coverage: None,
         };
@@ -96,7 +74,7 @@ impl Coordinator {
     pub async fn run(
         mut self,
         mut plans: tokio::sync::mpsc::UnboundedReceiver<Plan>,
-        reports: watch::Sender<Vec<SourceReport>>,
+        reports: watch::Sender<Vec<DiscoveryReport>>,
     ) {
         while self.discoveries.iter().all(Discovery::is_alive)
             && self.resolvers.values().all(Resolver::is_alive)
@@ -104,13 +82,13 @@ impl Coordinator {
             let mut list_changed = false;
             tokio::select! {
                 Some(plan) = plans.recv() => {
-                    self.refresh_interval.send_replace(plan.refresh_interval);
+                    self.refresh_interval.send_replace(plan.settings.refresh_interval.to_duration());
                     self.plan = plan;
                     self.start_sources();
                     list_changed = true;
                 }
                 () = self.news.notified() => {}
-                () = tokio::time::sleep(self.plan.interval) => {}
+                () = tokio::time::sleep(self.plan.interval.to_duration()) => {}
             }
             for discovery in &mut self.discoveries {
                 list_changed |= discovery.take_change();
@@ -131,35 +109,28 @@ impl Coordinator {
             Some(position) => running.swap_remove(position),
             None => Discovery::start(source.clone(), self.schedule()),
         };
-        self.discoveries = self.plan.sources.iter().map(start).collect();
+        self.discoveries = Source::all(&self.plan.settings, &self.plan.cassandra)
+            .iter()
+            .map(start)
+            .collect();
     }
 
     /// Unless the list or an address has changed, the cost depends only on the probed peers.
     fn update(&mut self, list_changed: bool) {
         if list_changed {
-            self.merge_lists();
+            let Plan {
+                settings,
+                servers,
+                listen,
+                ..
+            } = &self.plan;
+            let discovered = self.discoveries.iter().flat_map(Discovery::members);
+            (self.chooser).set_list(settings, servers, discovered, ThisHost::look_up(*listen));
         }
-        let standings: HashMap<Target, Standing> = self.prober.standings().into_iter().collect();
-        let standing = |target: &Target| *standings.get(target).unwrap_or(&Standing::Untried);
-        let own = standings
-            .keys()
-            .filter(|target| standing(target) == Standing::Own);
-        if let Some(own) = own.max_by_key(|target| self.roster.zone_of(target)) {
-            self.own_entry = Some(own.clone());
-        }
-
-        let selected = self.roster.select(self.plan.policy, self.zone(), standing);
-        let selected: Vec<Target> = selected.into_iter().cloned().collect();
-        let alone = selected
-            .iter()
-            .all(|target| standing(target) == Standing::Own);
-        let assignment = Assignment {
-            listed: self.roster.members().len(),
-            complete: self.discoveries.iter().all(Discovery::has_answered),
-            peers: self.resolve(selected, standing),
-        };
-        if assignment.complete {
-            self.log_coverage(alone);
+        let standings = self.prober.standings();
+        let assignment = self.choose(&standings);
+        if assignment.list.discovery.all_tried {
+            self.log_coverage(&assignment, &standings);
         }
 
         let changed = self.assigned.as_ref() != Some(&assignment);
@@ -173,73 +144,49 @@ impl Coordinator {
         }
     }
 
-    fn merge_lists(&mut self) {
-        let discovered = self.discoveries.iter().flat_map(Discovery::members);
-        self.roster = Roster::new(self.plan.targets.iter().cloned().chain(discovered));
-        let needed = self.plan.zone.is_none() && self.roster.has_zones();
-        let identity = needed.then(|| Identity::of_this_host(self.plan.listen));
-        self.listed_zone = identity.and_then(|identity| identity.zone_in(self.roster.members()));
-    }
-
-    fn zone(&self) -> Option<&Zone> {
-        let proven = || self.roster.zone_of(self.own_entry.as_ref()?);
-        self.plan
-            .zone
-            .as_ref()
-            .or_else(proven)
-            .or(self.listed_zone.as_ref())
-    }
-
-    /// Keeps one resolver running for each selected name, and none for any other.
-    fn resolve(
-        &mut self,
-        selected: Vec<Target>,
-        standing: impl Fn(&Target) -> Standing,
-    ) -> Vec<(Target, Addresses)> {
+    /// Keeps one resolver running for each chosen name, and none for any other.
+    fn choose(&mut self, standings: &Standings) -> Assignment {
+        let (schedule, progress) = (self.schedule(), discovery::progress(&self.discoveries));
         let mut running = std::mem::take(&mut self.resolvers);
-        let with_addresses = |target: Target| {
-            if let Some(address) = target.address() {
-                return (target, Addresses::Known(vec![address]));
-            }
-            let name_server = self
-                .discoveries
-                .iter()
-                .find_map(|d| d.name_server_for(&target));
-            let resolver = match running.remove(&target) {
-                Some(resolver) if resolver.name_server == name_server => resolver,
-                _ => Resolver::start(target.clone(), name_server, self.schedule()),
-            };
-            resolver.set_down(standing(&target) == Standing::Down);
-            let addresses = resolver.addresses();
-            self.resolvers.insert(target.clone(), resolver);
-            (target, addresses)
-        };
-        selected.into_iter().map(with_addresses).collect()
+        self.chooser.choose(standings, progress, |target, silent| {
+            let resolver = self.resolvers.entry(target.clone()).or_insert_with(|| {
+                let name_server = self
+                    .discoveries
+                    .iter()
+                    .find_map(|it| it.name_server_for(target));
+                let kept = running
+                    .remove(target)
+                    .filter(|it| it.looks_up(target, name_server));
+                kept.unwrap_or_else(|| {
+                    Resolver::start(target.clone(), name_server, schedule.clone())
+                })
+            });
+            resolver.set_down(silent);
+            resolver.addresses()
+        })
     }
 
     fn known_addresses(&self, assignment: &Assignment) -> HashSet<IpAddr> {
-        let members = self.roster.members().iter();
-        let listed = members.filter_map(|member| member.target.address());
-        let resolved = assignment
-            .peers
+        let listed = self
+            .chooser
+            .listed()
             .iter()
-            .flat_map(|(_, addresses)| match addresses {
-                Addresses::Known(addresses) => addresses.as_slice(),
-                Addresses::Pending | Addresses::Unresolved => &[],
-            });
+            .filter_map(|it| it.target.address());
+        let resolved = assignment.peers.iter().flat_map(|it| it.addresses.known());
         listed
             .chain(resolved.copied())
             .map(|address| address.ip().to_canonical())
             .collect()
     }
 
-    fn log_coverage(&mut self, alone: bool) {
-        let listed = self.roster.members().len();
-        let coverage = match self.zone() {
+    fn log_coverage(&mut self, assignment: &Assignment, standings: &Standings) {
+        let (list, listed) = (&assignment.list, assignment.list.length);
+        let alone = (assignment.peers.iter()).all(|it| standings.of(&it.target) == Standing::Own);
+        let coverage = match &list.zone {
             _ if alone => Coverage::NoPeers,
-            _ if listed <= self.plan.policy.mesh_limit => Coverage::FullMesh,
-            None if self.roster.has_zones() => Coverage::WitnessesOfUnknownZone,
-            zone => Coverage::Witnesses(zone.cloned()),
+            _ if !list.sampled => Coverage::FullMesh,
+            None if list.zones > 0 => Coverage::WitnessesOfUnknownZone,
+            zone => Coverage::Witnesses(zone.clone()),
         };
         match &coverage {
             _ if self.coverage.as_ref() == Some(&coverage) => {}

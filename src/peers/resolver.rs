@@ -7,11 +7,13 @@ use tracing::{info, warn};
 
 use super::discovery::dns;
 use super::task::{Schedule, Task};
-use super::{Addresses, Target};
+use crate::input;
+use crate::model::{Addresses, Target};
 
 /// Each name has its own task, so that a slow lookup delays no other.
 pub struct Resolver {
-    pub name_server: Option<SocketAddr>,
+    absolute: bool,
+    name_server: Option<SocketAddr>,
     addresses: watch::Receiver<Addresses>,
     down: watch::Sender<bool>,
     task: Task,
@@ -23,11 +25,16 @@ impl Resolver {
         let (publish, addresses) = watch::channel(Addresses::Pending);
         let (down, is_down) = watch::channel(false);
         Self {
+            absolute: target.is_absolute(),
             name_server,
             addresses,
             down,
             task: Task::spawn(follow(target, name_server, schedule, publish, is_down)),
         }
+    }
+
+    pub fn looks_up(&self, target: &Target, name_server: Option<SocketAddr>) -> bool {
+        (self.absolute, self.name_server) == (target.is_absolute(), name_server)
     }
 
     pub fn addresses(&self) -> Addresses {
@@ -86,12 +93,27 @@ async fn lookup(
 ) -> Result<Vec<SocketAddr>, String> {
     let found = match name_server {
         Some(name_server) => dns::resolve(target, name_server).await?,
-        None => target.resolve().await.map_err(|error| error.to_string())?,
+        None => input::resolve(target)
+            .await
+            .map_err(|error| error.to_string())?,
     };
     if found.is_empty() {
         return Err("the name has no address".into());
     }
-    Ok(found)
+    Ok(alternate_families(found))
+}
+
+/// So that a family that does not work costs one try, however many addresses it has.
+fn alternate_families(addresses: Vec<SocketAddr>) -> Vec<SocketAddr> {
+    let mut seen = [0, 0];
+    let numbered = addresses.into_iter().map(|address| {
+        let count = &mut seen[usize::from(address.is_ipv6())];
+        *count += 1;
+        (*count, address)
+    });
+    let mut numbered: Vec<_> = numbered.collect();
+    numbered.sort_by_key(|&(number, _)| number);
+    numbered.into_iter().map(|(_, address)| address).collect()
 }
 
 /// What a lookup changes, if anything. A failure keeps the last addresses, and so does a server
@@ -109,6 +131,12 @@ fn revise(current: &Addresses, found: Option<Vec<SocketAddr>>) -> Option<Address
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_second_try_is_in_the_other_family() {
+        let [a, b, c] = ["[fd00::1]:9", "[fd00::2]:9", "10.0.0.1:9"].map(|it| it.parse().unwrap());
+        assert_eq!(alternate_families(vec![a, b, c]), [a, c, b]);
+    }
 
     #[test]
     fn only_a_different_set_of_addresses_replaces_the_last_good_one() {

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::witnesses::Roster;
 use super::*;
+use crate::model::{Standing, Target, Zone};
 use crate::skew::Nanos;
 
 /// Records what it is told, and reports the standings that the test gives it.
@@ -16,13 +17,16 @@ struct Recorder {
     known: Mutex<Arc<HashSet<IpAddr>>>,
 }
 
-impl Prober for Recorder {
+impl Assignee for Recorder {
     fn assign(&self, assignment: Assignment) {
         self.assignments.lock().unwrap().push(assignment);
     }
 
-    fn standings(&self) -> Vec<(Target, Standing)> {
-        self.standings.lock().unwrap().clone().into_iter().collect()
+    fn standings(&self) -> Standings {
+        Standings {
+            peers: self.standings.lock().unwrap().clone(),
+            silent_servers: Vec::new(),
+        }
     }
 
     fn admit(&self, known: Arc<HashSet<IpAddr>>) {
@@ -57,14 +61,23 @@ async fn until(holds: impl Fn() -> bool) {
 fn fleet(size: u8) -> Settings {
     let target = |host| Target::parse(&format!("127.0.1.{host}"), 9).unwrap();
     let mut settings = Settings::default();
-    settings.peers.targets = (1..=size).map(|host| target(host).into()).collect();
-    settings.peers.interval = Nanos::from_millis(10);
+    settings.targets = (1..=size).map(|host| target(host).into()).collect();
     settings
+}
+
+fn plan(settings: &Settings) -> Plan {
+    Plan {
+        settings: settings.clone(),
+        servers: Vec::new(),
+        cassandra: Vec::new(),
+        listen: ([0, 0, 0, 0], 10123).into(),
+        interval: Nanos::from_millis(10),
+    }
 }
 
 fn start(settings: &Settings) -> (Peers, Arc<Recorder>) {
     let prober = Arc::new(Recorder::default());
-    (Peers::start(settings, prober.clone()), prober)
+    (Peers::start(plan(settings), prober.clone()), prober)
 }
 
 #[tokio::test]
@@ -72,14 +85,18 @@ async fn witnesses_are_assigned_at_once_and_then_only_on_change() {
     let (_peers, prober) = start(&fleet(100));
     let first = prober.last();
     assert_eq!(
-        (first.listed, first.complete, first.peers.len()),
+        (
+            first.list.length,
+            first.list.discovery.all_tried,
+            first.peers.len()
+        ),
         (100, true, 16)
     );
     assert_eq!(prober.known.lock().unwrap().len(), 100);
 
-    prober.set(&first.peers[3].0, Standing::Down);
+    prober.set(&first.peers[3].target, Standing::Down);
     until(|| prober.last().peers.len() == 17).await;
-    prober.set(&first.peers[3].0, Standing::Up);
+    prober.set(&first.peers[3].target, Standing::Up);
     until(|| prober.last() == first).await;
     assert_eq!(prober.assignments.lock().unwrap().len(), 3);
 }
@@ -87,13 +104,13 @@ async fn witnesses_are_assigned_at_once_and_then_only_on_change() {
 #[tokio::test]
 async fn a_node_learns_its_zone_from_the_entry_that_answers_with_its_own_id() {
     let mut settings = fleet(100);
-    let mut members = Roster::new(settings.peers.targets).members().to_vec();
+    let mut members = Roster::new(settings.targets).members().to_vec();
     for position in [0, 99] {
         members[position].zone = Zone::new("far");
     }
-    settings.peers.targets = members.clone();
+    settings.targets = members.clone();
     let (_peers, prober) = start(&settings);
-    let probes_neighbour = || prober.last().peers.last().unwrap().0 == members[99].target;
+    let probes_neighbour = || prober.last().peers.last().unwrap().target == members[99].target;
 
     assert!(!probes_neighbour());
     prober.set(&members[0].target, Standing::Own);
@@ -105,33 +122,33 @@ async fn a_reload_keeps_the_last_good_list_of_an_unchanged_source() {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, "- targets: [127.0.2.1:9100]").unwrap();
     let mut settings = fleet(1);
-    settings.peers.refresh_interval = Nanos::from_millis(10);
+    settings.refresh_interval = Nanos::from_millis(10);
     let glob = file.path().display().to_string();
-    settings.peers.files = vec![FilePattern {
+    settings.files = vec![FilePattern {
         glob,
         port: Some(9),
         zone: None,
     }];
     let (peers, prober) = start(&settings);
-    assert!(!prober.last().complete);
-    until(|| prober.last().complete).await;
+    assert!(!prober.last().list.discovery.all_tried);
+    until(|| prober.last().list.discovery.all_tried).await;
     let discovered = Target::parse("127.0.2.1", 9).unwrap();
     assert!(
         prober
             .last()
             .peers
             .iter()
-            .any(|(target, _)| *target == discovered)
+            .any(|peer| peer.target == discovered)
     );
 
     fs::write(&file, "").unwrap();
     until(|| !peers.report()[0].up).await;
-    settings.peers.targets = fleet(3).peers.targets;
-    peers.reconfigure(&settings);
-    until(|| prober.last().listed == 4).await;
+    settings.targets = fleet(3).targets;
+    peers.reconfigure(plan(&settings));
+    until(|| prober.last().list.length == 4).await;
 
-    peers.reconfigure(&fleet(3));
-    until(|| prober.last().listed == 3 && peers.report().is_empty()).await;
+    peers.reconfigure(plan(&fleet(3)));
+    until(|| prober.last().list.length == 3 && peers.report().is_empty()).await;
 }
 
 #[tokio::test]
@@ -140,7 +157,7 @@ async fn a_silent_name_server_delays_no_other_source() {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, "- targets: [127.0.2.1]").unwrap();
     let mut settings = fleet(1);
-    settings.peers.dns = vec![DnsQuery {
+    settings.dns = vec![DnsQuery {
         name: "peers.test".into(),
         records: Records::A,
         port: None,
@@ -153,11 +170,11 @@ async fn a_silent_name_server_delays_no_other_source() {
         port,
         zone: None,
     };
-    settings.peers.files = vec![pattern(None), pattern(Some(9))];
+    settings.files = vec![pattern(None), pattern(Some(9))];
     let (peers, prober) = start(&settings);
 
-    until(|| prober.last().listed == 3).await;
-    assert!(!prober.last().complete);
+    until(|| prober.last().list.length == 3).await;
+    assert!(!prober.last().list.discovery.all_tried);
     let sources: Vec<_> = peers.report().into_iter().map(|it| it.source).collect();
     assert_eq!(sources, [glob.clone(), format!("{glob} #2")]);
 }

@@ -2,12 +2,16 @@
 //! its witnesses without a word between hosts.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::{Member, Standing, Target, Zone};
+use crate::model::{ListedPeer, Standing, Target, Zone};
 
 /// Witnesses in a node's own zone, where round trips are short enough to prove a small skew.
 pub const ZONE_WITNESSES: usize = 3;
+
+/// Witnesses in each other zone, and how many such zones get any.
+const FAR_WITNESSES: usize = 2;
+const FAR_ZONES: usize = 16;
 
 /// With stand-ins, at most this many targets are probed for each slot.
 const TARGETS_PER_SLOT: usize = 3;
@@ -24,7 +28,7 @@ pub fn rank(target: &Target) -> u64 {
     mixed ^ (mixed >> 31)
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Policy {
     /// A list up to this long is probed whole.
     pub mesh_limit: usize,
@@ -34,41 +38,61 @@ pub struct Policy {
 /// The peer list in order of rank. It is the same on every node.
 #[derive(Clone, Debug, Default)]
 pub struct Roster {
-    members: Vec<Member>,
+    members: Vec<ListedPeer>,
     /// Positions in `members`, ascending.
     zones: HashMap<Zone, Vec<usize>>,
+    /// In the order of their first members.
+    first_zones: Vec<Zone>,
 }
 
 impl Roster {
-    /// A target that is listed several times counts once, with the first zone that it was given.
-    pub fn new(members: impl IntoIterator<Item = Member>) -> Self {
-        let mut members: Vec<Member> = members.into_iter().collect();
+    /// A target that is listed several times counts once, with the first zone that it was given,
+    /// and with a final dot if it ever has one.
+    pub fn new(members: impl IntoIterator<Item = ListedPeer>) -> Self {
+        let mut members: Vec<ListedPeer> = members.into_iter().collect();
         members.sort_by_cached_key(|member| order(&member.target));
         members.dedup_by(|later, first| {
             let repeat = later.target == first.target;
-            if repeat && first.zone.is_none() {
-                first.zone = later.zone.take();
+            if repeat {
+                first.zone = first.zone.take().or(later.zone.take());
+                if later.target.is_absolute() {
+                    first.target = later.target.clone();
+                }
             }
             repeat
         });
         members.shrink_to_fit();
 
         let mut zones: HashMap<Zone, Vec<usize>> = HashMap::new();
+        let mut first_zones = Vec::new();
         for (position, member) in members.iter().enumerate() {
             if let Some(zone) = &member.zone {
+                if first_zones.len() <= FAR_ZONES && !zones.contains_key(zone) {
+                    first_zones.push(zone.clone());
+                }
                 zones.entry(zone.clone()).or_default().push(position);
             }
         }
-        Self { members, zones }
+        Self {
+            members,
+            zones,
+            first_zones,
+        }
     }
 
     /// Highest rank first.
-    pub fn members(&self) -> &[Member] {
+    pub fn members(&self) -> &[ListedPeer] {
         &self.members
     }
 
-    pub fn has_zones(&self) -> bool {
-        !self.zones.is_empty()
+    pub fn zone_count(&self) -> usize {
+        self.zones.len()
+    }
+
+    /// How many of the list's zones are not among these.
+    pub fn zones_without<'a>(&self, zones: impl Iterator<Item = &'a Zone>) -> usize {
+        let covered: HashSet<_> = zones.filter(|zone| self.zones.contains_key(zone)).collect();
+        self.zones.len() - covered.len()
     }
 
     pub fn zone_of(&self, target: &Target) -> Option<&Zone> {
@@ -95,10 +119,19 @@ impl Roster {
 
         let serves =
             |position| matches!(standing(target(position)), Standing::Untried | Standing::Up);
-        let neighbours = zone.and_then(|zone| self.zones.get(zone));
-        let neighbours = neighbours.into_iter().flatten().copied();
+        let members_of = |zone| self.zones.get(zone).into_iter().flatten().copied();
         let mut chosen = fill(policy.witnesses, everyone, serves);
-        chosen.extend(fill(ZONE_WITNESSES, neighbours, serves));
+        if let Some(own) = zone {
+            chosen.extend(fill(ZONE_WITNESSES, members_of(own), serves));
+            for far in self
+                .first_zones
+                .iter()
+                .filter(|&it| it != own)
+                .take(FAR_ZONES)
+            {
+                chosen.extend(fill(FAR_WITNESSES, members_of(far), serves));
+            }
+        }
         chosen.sort_unstable();
         chosen.dedup();
         chosen.into_iter().map(target).collect()
@@ -141,14 +174,14 @@ mod tests {
         witnesses: 16,
     };
 
-    fn member(name: &str, zone: &str) -> Member {
-        Member {
+    fn member(name: &str, zone: &str) -> ListedPeer {
+        ListedPeer {
             target: Target::parse(name, 10123).unwrap(),
             zone: Zone::new(zone),
         }
     }
 
-    fn fleet(size: usize, zones: usize) -> Vec<Member> {
+    fn fleet(size: usize, zones: usize) -> Vec<ListedPeer> {
         (0..size)
             .map(|n| member(&format!("db-{n}"), &format!("z{}", n % zones)))
             .collect()
@@ -189,6 +222,7 @@ mod tests {
     fn a_repeated_target_counts_once_with_its_first_zone() {
         let roster = Roster::new([member("a", ""), member("A", "eu"), member("a.", "us")]);
         assert_eq!(roster.members(), [member("a", "eu")]);
+        assert!(roster.members()[0].target.is_absolute());
     }
 
     #[test]
@@ -221,8 +255,26 @@ mod tests {
         let site = ["x", "y", "z"].map(|name| member(name, "far"));
         let roster = Roster::new(fleet(10_000, 2).into_iter().chain(site.clone()));
         let selected = roster.select(POLICY, site[0].zone.as_ref(), |_| Standing::Up);
-        assert_eq!(selected.len(), 19);
+        // One of the large zones has a single member among the first 16.
+        assert_eq!(selected.len(), 16 + 3 + 1);
         assert!(site.iter().all(|member| selected.contains(&&member.target)));
+    }
+
+    #[test]
+    fn every_other_zone_has_witnesses_up_to_the_cap() {
+        let policy = Policy {
+            witnesses: 1,
+            ..POLICY
+        };
+        for (zones, witnesses, unprobed) in
+            [(3, 3 + 2 * 2, 0), (17, 3 + 2 * 16, 0), (40, 3 + 2 * 16, 23)]
+        {
+            let roster = Roster::new(fleet(1_000, zones));
+            let selected = roster.select(policy, Zone::new("z1").as_ref(), |_| Standing::Up);
+            assert_eq!(selected.len(), witnesses);
+            let probed = selected.iter().filter_map(|target| roster.zone_of(target));
+            assert_eq!(roster.zones_without(probed), unprobed);
+        }
     }
 
     #[test]
@@ -233,7 +285,7 @@ mod tests {
             looks.set(looks.get() + 1);
             Standing::Down
         });
-        assert_eq!(looks.get(), 3 * (16 + 3));
+        assert_eq!(looks.get(), 3 * (16 + 3 + 2));
     }
 
     proptest! {
@@ -271,7 +323,7 @@ mod tests {
                 let serving = selected.iter().filter(|target| reaches(node, target)).count();
 
                 prop_assert!(both.is_none_or(|target| selected.contains(&target)));
-                prop_assert!(serving <= 19 && selected.len() <= 57);
+                prop_assert!(serving <= 19 + 2 * zones && selected.len() <= 3 * (19 + 2 * zones));
                 prop_assert!(serving >= 16 || selected.len() >= size.min(48));
             }
         }

@@ -5,10 +5,7 @@ use std::fmt;
 use aes::{Aes128, Aes256};
 use cmac::{Cmac, KeyInit, Mac};
 
-use super::packet::HEADER_LEN;
-
-/// A 4-byte key id and a 16-byte tag follow the header.
-pub const TRAILER_LEN: usize = 20;
+use super::packet::{Datagram, HEADER_LEN, Packet, TRAILER_LEN};
 
 #[derive(Clone)]
 enum Cipher {
@@ -53,6 +50,13 @@ impl Key {
             Cipher::Aes128(mac) => mac.clone().chain_update(header).verify_slice(tag).is_ok(),
             Cipher::Aes256(mac) => mac.clone().chain_update(header).verify_slice(tag).is_ok(),
         }
+    }
+}
+
+impl Packet {
+    pub fn encode(&self, key: Option<&Key>) -> Datagram {
+        let header = self.header();
+        Datagram::new(header, key.map(|key| key.trailer(&header)))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Obeys a server's kiss-o'-death.
 
+use crate::model::Failure;
 use crate::skew::Nanos;
-use crate::snapshot::Failure;
 
 /// The cap of RFC 8633, section 5.4.
 const LONGEST_WAIT: Nanos = Nanos::from_secs(1 << 13);

@@ -8,23 +8,19 @@ use super::exchange::Exchange;
 use super::packet::{
     HEADER_LEN, KISS_AUTH, LEAP_UNSYNCHRONISED, SIGNED_LEN, STRATUM_KISS, STRATUM_UNSYNCHRONISED,
 };
-use super::{Datagram, Key, Keyring, Mode, NodeId, NtpTime, Packet, Stamp};
-use crate::clock::Now;
+use super::{Datagram, Key, Keyring, Mode, NtpTime, Packet, Stamp};
+use crate::model::{Failure, Identity, Ignored, Now, Stamping};
 use crate::skew::{Nanos, Sample, Uptime, WallTime};
-use crate::snapshot::{Failure, Ignored, Stamping};
 
 /// Closed requests are remembered only to tell a late or repeated reply from a stray one.
 const REMEMBERED: usize = 8;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Identity {
-    Exporter(NodeId),
-    NtpServer,
-}
-
 /// A reply that closed a request.
 #[derive(Clone, Copy, Debug)]
 pub struct Reply {
+    pub header: Packet,
+    /// When the request was written.
+    pub asked: Uptime,
     pub identity: Option<Identity>,
     pub outcome: Result<Answer, Failure>,
 }
@@ -179,7 +175,12 @@ impl Client {
             None if outcome.is_err_and(|failure| failure == Failure::Auth) => None,
             None => Some(Identity::NtpServer),
         };
-        Ok(Reply { identity, outcome })
+        Ok(Reply {
+            header: packet,
+            asked: request.written.uptime,
+            identity,
+            outcome,
+        })
     }
 
     pub fn ntp_server_suspected(&self) -> bool {

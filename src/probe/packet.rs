@@ -1,15 +1,13 @@
 //! The NTPv4 header (RFC 5905) and its timestamps.
 
-use std::fmt;
 use std::ops::Deref;
 
-use serde::{Serialize, Serializer};
-
-use super::Key;
-use super::auth::TRAILER_LEN;
+use crate::model::{Claims, Leap, NodeId, Quality};
 use crate::skew::{Nanos, WallTime};
 
 pub const HEADER_LEN: usize = 48;
+/// A 4-byte key id and a 16-byte tag may follow the header.
+pub const TRAILER_LEN: usize = 20;
 pub const SIGNED_LEN: usize = HEADER_LEN + TRAILER_LEN;
 
 /// An exporter's reply claims to have no time at all, so that no time daemon will follow it.
@@ -20,22 +18,6 @@ pub const EXPORTER: [u8; 4] = *b"SKEW";
 /// Stratum 0 makes the reference id a kiss code.
 pub const STRATUM_KISS: u8 = 0;
 pub const KISS_AUTH: [u8; 4] = *b"AUTH";
-
-/// Identifies one exporter process, whatever names and addresses lead to it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct NodeId(pub u64);
-
-impl fmt::Display for NodeId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:016x}", self.0)
-    }
-}
-
-impl Serialize for NodeId {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
 
 /// Seconds since 1900 in 32.32 fixed point. It wraps in 2036, so it has no order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -68,7 +50,6 @@ pub enum Mode {
     Server = 4,
 }
 
-/// The fields that we use. Root delay and dispersion are sent as zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Packet {
     pub leap: u8,
@@ -78,6 +59,9 @@ pub struct Packet {
     pub poll: u8,
     /// The sender's clock resolution, as a power of two seconds.
     pub precision: i8,
+    /// Seconds in 16.16 fixed point, like the next. An exporter sends zero.
+    pub root_delay: i32,
+    pub root_dispersion: u32,
     pub reference_id: [u8; 4],
     /// An exporter sends its [`NodeId`] here.
     pub reference: u64,
@@ -103,6 +87,8 @@ impl Packet {
             stratum,
             poll,
             precision: precision.cast_signed(),
+            root_delay: i32::from_be_bytes(header.as_chunks().0[1]),
+            root_dispersion: u32::from_be_bytes(header.as_chunks().0[2]),
             reference_id: header.as_chunks().0[3],
             reference: word(2),
             origin: NtpTime(word(3)),
@@ -117,9 +103,8 @@ impl Packet {
         [HEADER_LEN, SIGNED_LEN].into_iter().filter_map(tail)
     }
 
-    pub fn encode(&self, key: Option<&Key>) -> Datagram {
-        let mut bytes = [0; SIGNED_LEN];
-        let (header, trailer) = bytes.split_at_mut(HEADER_LEN);
+    pub(super) fn header(&self) -> [u8; HEADER_LEN] {
+        let mut header = [0; HEADER_LEN];
         let flags = self.leap << 6 | self.version << 3 | self.mode as u8;
         header[..4].copy_from_slice(&[
             flags,
@@ -127,6 +112,8 @@ impl Packet {
             self.poll,
             self.precision.cast_unsigned(),
         ]);
+        header[4..8].copy_from_slice(&self.root_delay.to_be_bytes());
+        header[8..12].copy_from_slice(&self.root_dispersion.to_be_bytes());
         header[12..16].copy_from_slice(&self.reference_id);
         let words = [
             self.reference,
@@ -135,11 +122,7 @@ impl Packet {
             self.transmit.0,
         ];
         header[16..].copy_from_slice(words.map(u64::to_be_bytes).as_flattened());
-        let len = key.map_or(HEADER_LEN, |key| {
-            trailer.copy_from_slice(&key.trailer(header));
-            SIGNED_LEN
-        });
-        Datagram { bytes, len }
+        header
     }
 
     /// The sender's id, if it is an exporter.
@@ -149,12 +132,37 @@ impl Packet {
             .then_some(NodeId(self.reference))
     }
 
-    /// How coarse the sender's timestamps are. Simple servers leave the field at zero, which would
-    /// mean a whole second.
+    /// How coarse the sender's timestamps are. Simple servers leave the field at zero, which means
+    /// a whole second only if their timestamps bear that out.
     pub fn resolution(&self) -> Nanos {
+        let has_fraction = (self.receive.0 | self.transmit.0) as u32 != 0;
         match self.precision {
-            0 => Nanos::ZERO,
+            0 if has_fraction => Nanos::ZERO,
             exponent => Nanos::from_secs(1).scale(2_f64.powi(exponent.into())),
+        }
+    }
+
+    /// What an NTP server says of itself.
+    pub fn claims(&self) -> Claims {
+        let rounded_up = |units: u32| {
+            Nanos(
+                (u64::from(units) * 1_000_000_000)
+                    .div_ceil(1 << 16)
+                    .cast_signed(),
+            )
+        };
+        Claims {
+            stratum: self.stratum,
+            leap: [Leap::None, Leap::Insert, Leap::Delete, Leap::Unsynchronised]
+                [usize::from(self.leap & 3)],
+            quality: Quality {
+                // Version 3 allows a negative delay.
+                root_delay: rounded_up(self.root_delay.unsigned_abs()),
+                root_dispersion: rounded_up(self.root_dispersion),
+                precision: self.resolution(),
+            },
+            // As chronyd's `local` directive and ntpd's local clock driver name themselves.
+            follows_own_clock: matches!(&self.reference_id, [127, 127, 1, _] | b"LOCL"),
         }
     }
 }
@@ -164,6 +172,16 @@ impl Packet {
 pub struct Datagram {
     bytes: [u8; SIGNED_LEN],
     len: usize,
+}
+
+impl Datagram {
+    pub(super) fn new(header: [u8; HEADER_LEN], trailer: Option<[u8; TRAILER_LEN]>) -> Self {
+        let mut bytes = [0; SIGNED_LEN];
+        bytes[..HEADER_LEN].copy_from_slice(&header);
+        bytes[HEADER_LEN..].copy_from_slice(&trailer.unwrap_or_default());
+        let len = trailer.map_or(HEADER_LEN, |_| SIGNED_LEN);
+        Self { bytes, len }
+    }
 }
 
 impl Deref for Datagram {
@@ -192,17 +210,32 @@ mod tests {
             stratum: 16,
             poll: 6,
             precision: -29,
+            root_delay: 4,
+            root_dispersion: 5,
             reference_id: EXPORTER,
             reference: 1,
             origin: NtpTime(2),
             receive: NtpTime(3),
             transmit: NtpTime::from(WallTime(Nanos::from_millis(500))),
         };
-        let expected = b"\xe4\x10\x06\xe3\0\0\0\0\0\0\0\0SKEW\
+        let expected = b"\xe4\x10\x06\xe3\0\0\0\x04\0\0\0\x05SKEW\
             \0\0\0\0\0\0\0\x01\0\0\0\0\0\0\0\x02\0\0\0\0\0\0\0\x03\x83\xaa\x7e\x80\x80\0\0\0";
         assert_eq!(*packet.encode(None), *expected);
         assert_eq!(Packet::parse(expected), Some(packet));
         assert_eq!(packet.exporter(), Some(NodeId(1)));
+    }
+
+    #[test]
+    fn a_precision_of_zero_is_a_second_only_with_whole_second_timestamps() {
+        let resolution = |fraction: u64| {
+            let transmit = NtpTime(7 << 32 | fraction);
+            Packet {
+                transmit,
+                ..Packet::default()
+            }
+            .resolution()
+        };
+        assert_eq!([0, 1].map(resolution), [Nanos::from_secs(1), Nanos::ZERO]);
     }
 
     #[test]

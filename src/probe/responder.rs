@@ -6,10 +6,10 @@ use super::packet::{
     EXPORTER, HEADER_LEN, KISS_AUTH, LEAP_UNSYNCHRONISED, SIGNED_LEN, STRATUM_KISS,
     STRATUM_UNSYNCHRONISED,
 };
-use super::{AllowList, Datagram, Keyring, Mode, NodeId, NtpTime, Packet};
+use super::{AllowList, Datagram, Keyring, Mode, NtpTime, Packet};
 use crate::clock::{Reading, StepDetector};
+use crate::model::{Handled, NodeId, ResponderReport};
 use crate::skew::{Nanos, WallTime};
-use crate::snapshot::{Handled, ResponderReport};
 
 /// A client needs its slot for one round trip, so this serves a witness of any fleet.
 const SLOTS: usize = 1 << 14;

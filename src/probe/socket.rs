@@ -10,8 +10,8 @@ use std::ptr;
 use nix::sys::socket::{TimestampingFlag, setsockopt, sockopt};
 
 use super::Datagram;
+use crate::model::Failure;
 use crate::skew::{Nanos, WallTime};
-use crate::snapshot::Failure;
 
 /// Holds a looped-back frame with its link, tunnel, IP and UDP headers. Longer packets are cut to
 /// this length, which is still too long to be a probe.

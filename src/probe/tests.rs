@@ -7,10 +7,10 @@ use rand::SeedableRng;
 use rand::rngs::StdRng;
 
 use super::*;
-use crate::clock::{Now, Reading};
+use crate::clock::Reading;
+use crate::model::{Failure, Handled, Ignored, NodeId, Now, Stamping};
 use crate::skew::testing::*;
 use crate::skew::{Interval, Nanos, Uptime, WallTime};
-use crate::snapshot::{Failure, Handled, Ignored, Stamping};
 
 const ID: NodeId = NodeId(7);
 const LOOPBACK: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);

@@ -1,9 +1,6 @@
-//! The middle of a group of clocks, and which time to trust.
+//! The middle of a group of clocks.
 
-use serde::Serialize;
-
-use super::{Interval, Nanos, Rate, Verdict};
-use crate::label::labels;
+use super::{Interval, Nanos, Rate};
 
 /// Holds the median of the true values, because a median never falls when an input rises.
 pub fn median(clocks: &[Interval]) -> Option<Interval> {
@@ -31,63 +28,32 @@ fn middle_two<T: Copy>(sorted: &[T]) -> Option<(T, T)> {
     Some((sorted[(sorted.len() - 1) / 2], upper))
 }
 
-/// The median, if a strict majority of `voters` can all be within `budget` of each other.
-pub fn agreed_median(clocks: &[Interval], voters: usize, budget: Nanos) -> Option<Interval> {
+/// Holds the median, or both middle clocks of an even number, because either may be the right one.
+pub fn middle(clocks: &[Interval]) -> Option<Interval> {
+    majority_bounds(clocks, clocks.len())
+}
+
+/// The time that a strict majority of `voters` show, if they can all be within `budget` of each
+/// other. It holds the truth if the intervals of a majority do.
+pub fn agreed(clocks: &[Interval], voters: usize, budget: Nanos) -> Option<Interval> {
     let reaches = || clocks.iter().map(|clock| clock.widen(budget / 2));
     // Where the most intervals overlap, one of them begins.
     let agreeing = |point| reaches().filter(|reach| reach.contains(point)).count();
     let majority = reaches().any(|reach| agreeing(reach.low()) * 2 > voters);
-    median(clocks).filter(|_| majority)
+    majority_bounds(clocks, voters).filter(|_| majority)
 }
 
-labels! {
-    pub enum TimeSource {
-        Cluster = "cluster",
-        Tier = "tier",
-        Local = "local",
-        None = "none",
-    }
-}
-
-/// The time that stored timestamps are judged against.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub struct TrustedTime {
-    pub source: TimeSource,
-    /// Trusted time minus this clock. Absent exactly when the source is `None`.
-    pub offset: Option<Interval>,
-}
-
-impl TrustedTime {
-    pub const NONE: Self = Self {
-        source: TimeSource::None,
-        offset: None,
+/// A majority of the voters lie above its low end, and a majority below its high end.
+fn majority_bounds(clocks: &[Interval], voters: usize) -> Option<Interval> {
+    let upper_end = |end: fn(Interval) -> Nanos| {
+        let mut ends: Vec<_> = clocks.iter().copied().map(end).collect();
+        ends.sort_unstable();
+        ends.get(voters / 2).copied()
     };
-    pub const LOCAL: Self = Self::new(TimeSource::Local, Interval::ZERO);
-
-    pub const fn new(source: TimeSource, offset: Interval) -> Self {
-        Self {
-            source,
-            offset: Some(offset),
-        }
-    }
-
-    /// Chooses among the agreed medians of the cluster and the tier, and the local clock.
-    pub fn choose(
-        cluster: Option<Interval>,
-        tier: Option<Interval>,
-        local_in_doubt: bool,
-        budget: Nanos,
-    ) -> Self {
-        let contradicted = |cluster: Interval| {
-            tier.is_some_and(|tier| (cluster - tier).verdict(budget) == Verdict::Over)
-        };
-        match (cluster, tier) {
-            (Some(cluster), _) if !contradicted(cluster) => Self::new(TimeSource::Cluster, cluster),
-            (_, Some(tier)) => Self::new(TimeSource::Tier, tier),
-            _ if local_in_doubt => Self::NONE,
-            _ => Self::LOCAL,
-        }
-    }
+    Some(Interval::between(
+        -upper_end(|clock| -clock.low())?,
+        upper_end(Interval::high)?,
+    ))
 }
 
 #[cfg(test)]
@@ -108,7 +74,7 @@ mod tests {
 
     #[test]
     fn agreement_needs_a_strict_majority_of_all_voters() {
-        let agrees = |clocks: &[Interval], voters| agreed_median(clocks, voters, BUDGET).is_some();
+        let agrees = |clocks: &[Interval], voters| agreed(clocks, voters, BUDGET).is_some();
         assert!(agrees(&clocks([0.0, 4.0, 50.0]), 3));
         assert!(!agrees(&clocks([0.0, 4.0, 50.0]), 4));
         assert!(!agrees(&clocks([0.0, 6.0, 50.0]), 3));
@@ -116,20 +82,27 @@ mod tests {
     }
 
     #[test]
-    fn trust_falls_from_cluster_to_tier_to_local_to_none() {
-        let (here, far) = (Some(near(0.0, 0.1)), Some(near(900.0, 1.0)));
-        for (cluster, tier, in_doubt, source) in [
-            (here, None, true, TimeSource::Cluster),
-            (here, here, true, TimeSource::Cluster),
-            (here, far, false, TimeSource::Tier),
-            (None, far, true, TimeSource::Tier),
-            (None, None, false, TimeSource::Local),
-            (None, None, true, TimeSource::None),
-        ] {
-            assert_eq!(
-                TrustedTime::choose(cluster, tier, in_doubt, BUDGET).source,
-                source
-            );
-        }
+    fn the_middle_of_two_equal_groups_spans_both() {
+        assert_eq!(
+            middle(&clocks([0.0, 50.0, 0.0, 50.0])),
+            Some(near(25.0, 25.1))
+        );
+        assert_eq!(middle(&clocks([1e9, 1.0, 0.0])), Some(near(1.0, 0.1)));
+    }
+
+    #[test]
+    fn a_vague_clock_lends_no_weight_to_a_sharp_one() {
+        let (sharp, vague) = (near(200.0, 0.1), near(0.0, 10_000.0));
+        assert_eq!(agreed(&[sharp, vague], 2, BUDGET), Some(vague));
+        let right = near(0.0, 0.1);
+        assert_eq!(
+            agreed(&[sharp, vague, right], 3, BUDGET),
+            Some(sharp.hull(right))
+        );
+    }
+
+    #[test]
+    fn with_a_voter_silent_neither_of_the_other_two_is_believed_alone() {
+        assert_eq!(agreed(&clocks([0.0, 4.0]), 3, BUDGET), Some(near(2.0, 2.1)));
     }
 }

@@ -18,6 +18,17 @@ labels! {
     }
 }
 
+impl Verdict {
+    /// The exit code of `check` and `scan`, as Nagios plugins have it.
+    pub fn code(self) -> u8 {
+        match self {
+            Self::Within => 0,
+            Self::Unknown => 1,
+            Self::Over => 2,
+        }
+    }
+}
+
 /// A closed, non-empty range of durations.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Interval {

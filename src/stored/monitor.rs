@@ -1,18 +1,16 @@
 //! Keeps every configured source scanning, and holds the latest scan of each.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::watch;
 use tracing::{info, warn};
 
 use super::background::Background;
-use super::report::Finished;
-use super::scan::Scan;
-use super::{Report, Settings, Source, SourceReport, cassandra, postgres, sstable};
+use super::{Settings, cassandra, postgres, sstable};
 use crate::clock::Clock;
 use crate::label::Label;
-use crate::skew::{Nanos, Uptime};
-use crate::snapshot::TrustedTime;
+use crate::model::{FinishedScan, Scan, Store, StoreEvidence};
+use crate::skew::Nanos;
 
 pub struct Monitor {
     clock: Clock,
@@ -42,26 +40,17 @@ impl Monitor {
         }
     }
 
-    pub fn report(&self, trusted: TrustedTime, budget: Nanos) -> Report {
-        let now = trusted
-            .offset
-            .map(|offset| self.clock.wall() + offset.high());
-        let report = |worker: &Worker| {
+    pub fn evidence(&self) -> Vec<StoreEvidence> {
+        let evidence = |worker: &Worker| {
             let (source, database, interval) = worker.job.describe();
-            let mut report = SourceReport::starting(source, database, interval);
-            if let Some(latest) = &*worker.latest.borrow() {
-                let finished = Finished {
-                    scan: &latest.scan,
-                    age: self.clock.uptime() - latest.finished,
-                    duration: latest.finished - latest.started,
-                };
-                report.judge(&finished, now, budget);
+            StoreEvidence {
+                source,
+                database: database.to_owned(),
+                interval,
+                latest: worker.latest.borrow().clone(),
             }
-            report
         };
-        Report {
-            sources: self.workers().iter().map(report).collect(),
-        }
+        self.workers().iter().map(evidence).collect()
     }
 
     fn workers(&self) -> MutexGuard<'_, Vec<Worker>> {
@@ -90,15 +79,15 @@ impl Job {
     }
 
     /// The source, the connection's name and the interval.
-    fn describe(&self) -> (Source, &str, Nanos) {
+    fn describe(&self) -> (Store, &str, Nanos) {
         match self {
-            Self::Sstables(it) => (Source::Sstable, "", it.interval.0),
-            Self::Cassandra(it) => (Source::Cql, it.name.as_str(), it.interval.0),
-            Self::Postgres(it) => (Source::Postgres, it.name.as_str(), it.interval.0),
+            Self::Sstables(it) => (Store::Sstable, "", it.interval.0),
+            Self::Cassandra(it) => (Store::Cql, it.name.as_str(), it.interval.0),
+            Self::Postgres(it) => (Store::Postgres, it.name.as_str(), it.interval.0),
         }
     }
 
-    async fn run(self, clock: Clock, results: watch::Sender<Option<Latest>>) {
+    async fn run(self, clock: Clock, results: watch::Sender<Option<FinishedScan>>) {
         match &self {
             Self::Sstables(settings) => {
                 let scanner = sstable::Watcher::new(settings);
@@ -119,7 +108,7 @@ impl Job {
         &self,
         mut watcher: impl Watch,
         clock: Clock,
-        results: watch::Sender<Option<Latest>>,
+        results: watch::Sender<Option<FinishedScan>>,
     ) {
         let (source, database, interval) = self.describe();
         let source = source.as_str();
@@ -137,8 +126,8 @@ impl Job {
                 None => info!(source, database, "scan recovered"),
             }
             last_reason = reason;
-            results.send_replace(Some(Latest {
-                scan,
+            results.send_replace(Some(FinishedScan {
+                scan: Arc::new(scan),
                 started,
                 finished: clock.uptime(),
             }));
@@ -152,15 +141,9 @@ pub(super) trait Watch {
     fn scan(&mut self) -> impl Future<Output = Scan> + Send;
 }
 
-struct Latest {
-    scan: Scan,
-    started: Uptime,
-    finished: Uptime,
-}
-
 struct Worker {
     job: Job,
-    latest: watch::Receiver<Option<Latest>>,
+    latest: watch::Receiver<Option<FinishedScan>>,
     _thread: Option<Background<()>>,
 }
 

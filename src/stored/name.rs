@@ -3,47 +3,26 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, de};
+
+use crate::model::TableName;
 
 #[derive(Debug, thiserror::Error)]
 #[error("expected {0}")]
 pub struct NameError(&'static str);
 
-/// A table and its keyspace, or its schema in PostgreSQL.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
-#[serde(try_from = "String")]
-pub struct TableName {
-    pub keyspace: String,
-    pub table: String,
-}
-
 impl TableName {
-    pub fn new(keyspace: impl Into<String>, table: impl Into<String>) -> Self {
-        Self {
-            keyspace: keyspace.into(),
-            table: table.into(),
-        }
-    }
-
     pub(super) fn quoted(&self) -> String {
         format!("{}.{}", quote(&self.keyspace), quote(&self.table))
     }
 }
 
-impl TryFrom<String> for TableName {
-    type Error = NameError;
-
-    fn try_from(text: String) -> Result<Self, NameError> {
-        match split(&text).as_deref() {
+impl<'de> Deserialize<'de> for TableName {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match split(&String::deserialize(deserializer)?).as_deref() {
             Some([keyspace, table]) => Ok(Self::new(keyspace, table)),
-            _ => Err(NameError("\"keyspace.table\"")),
+            _ => Err(de::Error::custom(NameError("\"keyspace.table\""))),
         }
-    }
-}
-
-impl fmt::Display for TableName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.keyspace, self.table)
     }
 }
 

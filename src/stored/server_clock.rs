@@ -9,13 +9,13 @@ const DRIFT: Rate = Rate::from_ppm(1_000.0);
 
 /// When a query was sent and answered.
 #[derive(Clone, Copy, Debug)]
-pub struct Exchange {
+pub struct TimedQuery {
     sent: WallTime,
     started: Uptime,
     finished: Uptime,
 }
 
-impl Exchange {
+impl TimedQuery {
     pub async fn time<T>(clock: Clock, query: impl Future<Output = T>) -> (Self, T) {
         // In this order, a pause between two readings can only widen the interval.
         let started = clock.uptime();
@@ -36,7 +36,7 @@ pub struct ServerClock(Option<(Interval, Uptime)>);
 
 impl ServerClock {
     /// The server showed `shown`, having rounded its time down by less than `resolution`.
-    pub fn add(&mut self, exchange: Exchange, shown: WallTime, resolution: Nanos) {
+    pub fn add(&mut self, exchange: TimedQuery, shown: WallTime, resolution: Nanos) {
         // The round trip comes from uptime, so a step of this clock cannot shorten it.
         let received = exchange.sent + (exchange.finished - exchange.started);
         let latest = Interval::between(shown - received, shown - exchange.sent + resolution);
@@ -61,7 +61,7 @@ mod tests {
         let mut clock = ServerClock::default();
         for &(sent, shown, received) in readings {
             let [sent, shown, received] = [sent, shown, received].map(Nanos::from_micros);
-            let exchange = Exchange {
+            let exchange = TimedQuery {
                 sent: WallTime(sent),
                 started: Uptime(sent),
                 finished: Uptime(received),

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::tls::TlsSettings;
 use super::{cassandra, postgres, sstable};
-use crate::config::{Pace, Period};
+use crate::input::{Pace, Period};
 use crate::skew::Nanos;
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -11,8 +11,8 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 use serde::Deserialize;
 
-use super::{Failure, Reason};
-use crate::config;
+use crate::input;
+use crate::model::{ScanFailure, ScanReason};
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 
@@ -40,7 +40,7 @@ impl TlsSettings {
         Ok(())
     }
 
-    pub(super) fn load(&self) -> Result<ClientConfig, Failure> {
+    pub(super) fn load(&self) -> Result<ClientConfig, ScanFailure> {
         let roots = Arc::new(self.roots()?);
         let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
         let standard = WebPkiServerVerifier::builder_with_provider(roots, provider.clone()).build();
@@ -64,7 +64,7 @@ impl TlsSettings {
             .map_err(unusable("tls.cert_file"))
     }
 
-    fn roots(&self) -> Result<RootCertStore, Failure> {
+    fn roots(&self) -> Result<RootCertStore, ScanFailure> {
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(match &self.ca_file {
             Some(path) => read_certificates(path)?,
@@ -74,18 +74,18 @@ impl TlsSettings {
     }
 }
 
-fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, Failure> {
+fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, ScanFailure> {
     read_pem(path, |text| CertificateDer::pem_slice_iter(text).collect())
 }
 
-fn read_pem<T>(path: &Path, parse: fn(&[u8]) -> Result<T, pem::Error>) -> Result<T, Failure> {
-    let text = config::read_text(path, MAX_FILE_BYTES).map_err(unusable(path.display()))?;
+fn read_pem<T>(path: &Path, parse: fn(&[u8]) -> Result<T, pem::Error>) -> Result<T, ScanFailure> {
+    let text = input::read_text(path, MAX_FILE_BYTES).map_err(unusable(path.display()))?;
     // The parser's own errors can quote the file, which may be a key.
     parse(text.as_bytes()).map_err(|_| unusable(path.display())("not the PEM data expected"))
 }
 
-fn unusable<E: fmt::Display>(what: impl fmt::Display) -> impl FnOnce(E) -> Failure {
-    move |error| Failure::new(Reason::Config, format_args!("{what}: {error}"))
+fn unusable<E: fmt::Display>(what: impl fmt::Display) -> impl FnOnce(E) -> ScanFailure {
+    move |error| ScanFailure::new(ScanReason::Config, format_args!("{what}: {error}"))
 }
 
 /// The standard checks, for another name if one is given. The Cassandra driver only ever asks for

@@ -9,14 +9,15 @@ use axum::routing::get;
 use axum::{Json, Router};
 use serde::Serialize;
 
-use super::{Source, metrics, page};
-use crate::snapshot::Snapshot;
+use super::{Exporter, metrics, page};
+use crate::model::Snapshot;
+use crate::view::sentence::conclusion;
 
-type Shared = State<Arc<dyn Source>>;
+type Shared = State<Arc<dyn Exporter>>;
 
 const NEVER_STALE: [(HeaderName, &str); 1] = [(header::CACHE_CONTROL, "no-store")];
 
-pub fn router(source: Arc<dyn Source>) -> Router {
+pub fn router(source: Arc<dyn Exporter>) -> Router {
     Router::new()
         .route("/", get(status_page))
         .route("/metrics", get(scrape))
@@ -32,7 +33,7 @@ async fn scrape(State(source): Shared) -> Response {
     if let Err(fault) = source.health() {
         return unavailable(format!("Unhealthy: {fault}\n"));
     }
-    match metrics::render(&source.snapshot()) {
+    match metrics::render(&source.snapshot(), source.metrics()) {
         Ok(text) => ([(header::CONTENT_TYPE, metrics::CONTENT_TYPE)], text).into_response(),
         Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, format!("{error}\n")).into_response(),
     }
@@ -70,7 +71,7 @@ async fn status(State(source): Shared) -> Response {
         return unavailable(Json(serde_json::json!({ "error": fault })));
     }
     let snapshot = source.snapshot();
-    let conclusion = snapshot.node.conclusion();
+    let conclusion = conclusion(&snapshot.node);
     (
         NEVER_STALE,
         Json(Status {

@@ -6,13 +6,12 @@ use axum::body::{Body, to_bytes};
 use axum::http::Request;
 use tower_service::Service;
 
-use super::{Source, routes};
+use super::{Exporter, routes};
 use crate::clock::Clock;
 use crate::config::Settings;
 use crate::daemon::Prober;
-use crate::probe::NodeId;
+use crate::model::{ClockEvent, ClockEventKind, HistoryPoint, NodeId, Snapshot, Warning};
 use crate::skew::{Interval, Nanos, Spread, WallTime};
-use crate::snapshot::{ClockEvent, ClockEventKind, HistoryPoint, Snapshot};
 
 struct Fixed {
     snapshot: Snapshot,
@@ -20,9 +19,13 @@ struct Fixed {
     ready: bool,
 }
 
-impl Source for Fixed {
+impl Exporter for Fixed {
     fn snapshot(&self) -> Snapshot {
         self.snapshot.clone()
+    }
+
+    fn metrics(&self) -> super::metrics::Settings {
+        Default::default()
     }
 
     fn health(&self) -> Result<(), String> {
@@ -41,10 +44,9 @@ async fn get(path: &str, change: impl FnOnce(&mut Fixed)) -> (u16, String) {
         snapshot: Snapshot {
             version: "",
             simulated_offset: Nanos::ZERO,
-            node: prober.report(),
+            node: prober.assess(Vec::new()),
             responder: Default::default(),
             discovery: Vec::new(),
-            stored: Default::default(),
             last_reload_successful: true,
         },
         health: Ok(()),
@@ -88,8 +90,8 @@ async fn the_page_lists_steps_newest_first_and_warns_of_stamping_ahead() {
             size: Nanos::from_secs(seconds),
             peer: None,
         };
-        it.snapshot.node.events = vec![step(7), step(-5)];
-        it.snapshot.node.clock.step_back = Nanos::from_secs(4);
+        it.snapshot.node.activity.events = vec![step(7), step(-5)];
+        it.snapshot.node.warnings = vec![Warning::SteppedBack(Nanos::from_secs(4))];
     })
     .await;
     assert!(page.find("stepped by -5 s").unwrap() < page.find("stepped by +7 s").unwrap());

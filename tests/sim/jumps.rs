@@ -32,7 +32,7 @@ fn a_paused_guest_jumps_once_and_is_over_budget_until_it_has_slewed_back() {
     assert_all_blame(&world, 1, -100.0);
     let (guest, seen) = (world.report(1), world.peer(0, 1));
     assert_eq!((guest.cluster.node_jumps.count, seen.jumps.count), (1, 1));
-    assert_eq!(guest.clock.last_step, None);
+    assert_eq!(guest.activity.clock.last_step, None);
 }
 
 #[test]
@@ -124,5 +124,9 @@ fn an_exporter_that_restarts_has_not_jumped() {
     world.restart(1);
     world.run(6.0);
     world.assert_all_say(Verdict::Over, &[1]);
-    assert!(world.reports().all(|report| report.events.is_empty()));
+    assert!(
+        world
+            .reports()
+            .all(|report| report.activity.events.is_empty())
+    );
 }

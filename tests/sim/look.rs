@@ -1,7 +1,7 @@
 //! Shorthand for reading reports.
 
+use clockskew_exporter::model::{ClockEventKind, PeerReport};
 use clockskew_exporter::skew::{Interval, Nanos, Verdict};
-use clockskew_exporter::snapshot::{ClockEventKind, PeerReport};
 
 use crate::world::{World, machine_named, ms, name};
 
@@ -39,7 +39,7 @@ impl World {
 
     /// Whose clock each jump that this host saw was blamed on, and its size.
     pub fn jumps_seen_by(&self, host: usize) -> Vec<(usize, Nanos)> {
-        let events = self.report(host).events.into_iter();
+        let events = self.report(host).activity.events.into_iter();
         let jumps = events.filter(|event| event.kind == ClockEventKind::Jump);
         jumps
             .map(|jump| (jump.peer.as_ref().map_or(host, machine_named), jump.size))

@@ -1,7 +1,8 @@
 //! Steady clocks: what is reported, and who is named.
 
-use clockskew_exporter::skew::{Nanos, TimeSource, Verdict, WallTime};
-use clockskew_exporter::snapshot::{Failure, PeerState, Stamping};
+use clockskew_exporter::model::TimeSource;
+use clockskew_exporter::model::{Failure, PeerState, Stamping};
+use clockskew_exporter::skew::{Nanos, Verdict, WallTime};
 
 use crate::look::{NOBODY, assert_about};
 use crate::world::{Plan, ms, secs};
@@ -163,7 +164,7 @@ fn a_list_without_another_node_is_not_healthy() {
         let report = plan.run(2.0).report(0);
         assert_eq!(report.verdict, Verdict::Unknown);
         assert!(report.peers.is_empty() && report.cluster.spread.is_none());
-        assert!(report.conclusion().contains(doubt));
+        assert!(clockskew_exporter::view::sentence::conclusion(&report).contains(doubt));
     }
 }
 
@@ -207,7 +208,7 @@ fn nothing_happens_when_ntp_time_wraps_in_2036() {
         world.assert_all_say(Verdict::Over, &[2]);
     });
     for report in world.reports() {
-        assert_eq!(report.events, []);
+        assert_eq!(report.activity.events, []);
         assert!(report.peers.iter().all(|peer| peer.probe_failures == 0));
     }
 }
@@ -233,7 +234,7 @@ fn a_silent_peer_is_down_after_three_rounds_and_back_within_two() {
 #[test]
 fn a_peer_further_away_than_the_interval_is_measured_once_it_answers() {
     let mut plan = Plan::of(&[0.0, 5_000.0]);
-    plan.settings.peers.timeout = secs(3.0);
+    plan.settings.probes.timeout = secs(3.0);
     plan.network.near = secs(1.2);
     plan.network.partition(&[0], &[1]);
     let mut world = plan.run(10.0);

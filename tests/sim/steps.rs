@@ -1,18 +1,18 @@
 //! What a host can tell about its own clock: steps, suspends and stalls.
 
+use clockskew_exporter::model::{ClockEventKind, Direction, Failure};
 use clockskew_exporter::skew::{Nanos, Verdict};
-use clockskew_exporter::snapshot::{ClockEventKind, Direction, Failure};
 
 use crate::look::{NOBODY, assert_about};
 use crate::world::{Plan, World, ms, secs};
 
 fn steps(world: &World, host: usize) -> [u64; 2] {
-    let steps = world.report(host).clock.steps;
+    let steps = world.report(host).activity.clock.steps;
     [Direction::Forward, Direction::Backward].map(|direction| steps.get(direction))
 }
 
 fn events(world: &World, host: usize) -> Vec<ClockEventKind> {
-    let events = world.report(host).events;
+    let events = world.report(host).activity.events;
     events.iter().map(|event| event.kind).collect()
 }
 
@@ -32,7 +32,7 @@ fn a_step_undone_between_two_scrapes_is_counted_and_shows_in_the_peak() {
 
         world.assert_all_say(Verdict::Within, &NOBODY);
         assert_eq!([steps(&world, 0), steps(&world, 1)], [[0, 0], [1, 1]]);
-        assert_eq!(world.report(1).clock.last_step, Some(ms(-size)));
+        assert_eq!(world.report(1).activity.clock.last_step, Some(ms(-size)));
         // Peers see only what lasts until their next round.
         for host in world.hosts().filter(|&host| host == 1 || lasts > 1.1) {
             let peak = world.report(host).cluster.spread_peak.unwrap();
@@ -57,7 +57,7 @@ fn a_blip_is_counted_and_leaves_nothing_standing() {
         let over = report.cluster.verdict_time.get(Verdict::Over);
         assert!((secs(0.5)..secs(3.5)).contains(&over), "{over}");
         assert_eq!(report.cluster.spread_peak, Some(Nanos::ZERO));
-        assert_eq!(report.clock.step_back, Nanos::ZERO);
+        assert_eq!(report.activity.clock.step_back, Nanos::ZERO);
     }
 }
 
@@ -74,7 +74,7 @@ fn an_exchange_that_spans_a_step_of_the_client_is_discarded() {
         // The old request's reply is in, and the new one's is not.
         world.run(0.07);
         assert!(world.peer(0, 1).measurement.is_none());
-        assert!(world.report(0).probe_failures.get(Failure::Step) >= 1);
+        assert!(world.report(0).activity.probe_failures.get(Failure::Step) >= 1);
         world.run(0.5);
         assert_about(world.skew(0, 1).estimate(), -size);
     }
@@ -95,7 +95,14 @@ fn no_reading_mixes_the_times_before_and_after_a_step_on_either_side() {
             let before = stepped == 1 && skew.contains(Nanos::ZERO);
             assert!(before || skew.contains(after), "{skew} at {micros} µs");
             assert!(skew.error() < ms(0.2), "{skew} at {micros} µs");
-            assert_eq!(world.report(0).probe_failures.get(Failure::Invalid), 0);
+            assert_eq!(
+                world
+                    .report(0)
+                    .activity
+                    .probe_failures
+                    .get(Failure::Invalid),
+                0
+            );
         }
     }
 }
@@ -103,7 +110,7 @@ fn no_reading_mixes_the_times_before_and_after_a_step_on_either_side() {
 #[test]
 fn the_step_back_gauge_falls_as_the_clock_catches_up_and_a_restart_clears_it() {
     let mut world = Plan::of(&[0.0; 2]).run(3.0);
-    let lead = |world: &World, host| world.report(host).clock.step_back;
+    let lead = |world: &World, host| world.report(host).activity.clock.step_back;
     world.step(0, secs(-5.0));
     world.step(1, secs(-60.0));
     assert_eq!(lead(&world, 0), secs(5.0));

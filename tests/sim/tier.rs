@@ -1,7 +1,8 @@
 //! The health of the NTP tier, and its say in the vote.
 
-use clockskew_exporter::skew::{TimeSource, Verdict};
-use clockskew_exporter::snapshot::{Failure, ServerState};
+use clockskew_exporter::model::TimeSource;
+use clockskew_exporter::model::{Failure, ServerState};
+use clockskew_exporter::skew::Verdict;
 
 use crate::look::{NOBODY, assert_about};
 use crate::world::{Plan, ms, secs};
@@ -59,12 +60,16 @@ fn silent_servers_stop_being_usable_after_three_polls() {
     assert!(world.report(0).tier.spread.is_some());
     world.run(6.0);
     let tier = world.report(0).tier;
-    let states: Vec<_> = tier.servers.iter().map(|server| server.state).collect();
+    let states: Vec<_> = tier
+        .servers
+        .iter()
+        .map(|server| server.typical.state)
+        .collect();
     assert_eq!(
         states,
         [ServerState::Down, ServerState::Down, ServerState::Usable]
     );
-    assert_eq!(tier.servers[0].failure, Some(Failure::Timeout));
+    assert_eq!(tier.servers[0].typical.failure, Some(Failure::Timeout));
     assert_eq!(tier.spread, None);
 }
 
@@ -99,13 +104,13 @@ fn a_poll_that_spans_a_step_is_discarded() {
     let mut plan = Plan::of(&[0.0]).with_tier(&[0.0]);
     plan.network.near = ms(490.0);
     let mut world = plan.run(0.0);
-    while world.report(0).tier.servers[0].requests == 0 {
+    while (world.report(0).tier.servers.iter()).all(|name| name.typical.measurement.is_none()) {
         world.run(0.1);
     }
     world.run(15.5);
     world.step(0, ms(100.0));
     world.run(1.0);
     let server = &world.report(0).tier.servers[0];
-    assert_eq!(server.failure, Some(Failure::Step));
-    assert!(server.measurement.is_none());
+    assert_eq!(server.typical.failure, Some(Failure::Step));
+    assert!(server.typical.measurement.is_none());
 }

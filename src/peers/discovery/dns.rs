@@ -7,8 +7,7 @@ use hickory_resolver::config::{NameServerConfig, ResolveHosts, ResolverConfig};
 use hickory_resolver::net::runtime::TokioRuntimeProvider;
 use hickory_resolver::proto::rr::{Name, RData, RecordType};
 
-use crate::config::DEFAULT_PORT;
-use crate::peers::{Member, Target, Zone};
+use crate::model::{DEFAULT_PORT, ListedPeer, Target, Zone};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DnsQuery {
@@ -43,12 +42,12 @@ impl Records {
 }
 
 impl DnsQuery {
-    pub(super) async fn members(&self) -> Result<Vec<Member>, String> {
+    pub(super) async fn members(&self) -> Result<Vec<ListedPeer>, String> {
         let answers = query(&self.name, self.records, self.name_server).await?;
         let targets = answers.iter().filter_map(|answer| self.target(answer));
         let zone = &self.zone;
         let members: Vec<_> = targets
-            .map(|target| Member {
+            .map(|target| ListedPeer {
                 target,
                 zone: zone.clone(),
             })
@@ -72,7 +71,7 @@ impl DnsQuery {
 
 /// The addresses of a name that only this name server knows, IPv4 first.
 pub async fn resolve(target: &Target, name_server: SocketAddr) -> Result<Vec<SocketAddr>, String> {
-    let answers = query(target.host(), Records::Addresses, Some(name_server)).await?;
+    let answers = query(&target.lookup_name(), Records::Addresses, Some(name_server)).await?;
     let with_port = |ip: IpAddr| SocketAddr::new(ip, target.port());
     Ok(answers
         .iter()

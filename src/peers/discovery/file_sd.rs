@@ -6,11 +6,11 @@ use std::path::Path;
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use crate::config::{DEFAULT_PORT, from_text, limits};
-use crate::peers::{Member, Target, Zone};
+use crate::input::{from_text, limits};
+use crate::model::{DEFAULT_PORT, ListedPeer, Target, Zone};
 
 /// A file named `*.json` is JSON, and any other is YAML.
-pub fn parse(path: &Path, text: &str) -> Result<Vec<Member>, String> {
+pub fn parse(path: &Path, text: &str) -> Result<Vec<ListedPeer>, String> {
     let is_json = path
         .extension()
         .is_some_and(|e| e.eq_ignore_ascii_case("json"));
@@ -60,7 +60,7 @@ impl<'de> Deserialize<'de> for Address {
 
 /// The members of all groups. It is filled group by group, so that YAML aliases cannot multiply
 /// a small file past the limit. Only where a file that parses is `WHOLE` may a group lack targets.
-struct List<const WHOLE: bool>(Vec<Member>);
+struct List<const WHOLE: bool>(Vec<ListedPeer>);
 
 impl<'de, const WHOLE: bool> Deserialize<'de> for List<WHOLE> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -83,7 +83,7 @@ impl<'de, const WHOLE: bool> Visitor<'de> for List<WHOLE> {
                 return Err(de::Error::custom(super::too_many_targets()));
             }
             let zone = labels.and_then(|labels| Zone::new(&labels.zone()?));
-            let member = |Address(target)| Member {
+            let member = |Address(target)| ListedPeer {
                 target,
                 zone: zone.clone(),
             };
@@ -98,7 +98,7 @@ mod tests {
     use super::*;
 
     fn read(name: &str, text: &str) -> Result<Vec<String>, String> {
-        let show = |Member { target, zone }| {
+        let show = |ListedPeer { target, zone }| {
             format!("{target} {}", zone.as_ref().map_or("-", Zone::as_str))
         };
         Ok(parse(Path::new(name), text)?

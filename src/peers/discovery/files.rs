@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Outcome, file_sd, too_many_targets};
-use crate::config::{limits, read_text};
-use crate::peers::{Member, Zone};
+use crate::input::{limits, read_text};
+use crate::model::{ListedPeer, Zone};
 
 /// A file that is rewritten in place must rest this long, since half a YAML file often parses.
 const SETTLING_TIME: Duration = Duration::from_secs(1);
@@ -46,7 +46,7 @@ type Listing = BTreeMap<PathBuf, Version>;
 /// The last good list of each file, and the version that it came from.
 #[derive(Default)]
 pub struct Files {
-    lists: BTreeMap<PathBuf, (Version, Vec<Member>)>,
+    lists: BTreeMap<PathBuf, (Version, Vec<ListedPeer>)>,
 }
 
 impl Files {
@@ -104,7 +104,7 @@ impl Files {
 }
 
 impl FilePattern {
-    fn apply(&self, mut members: Vec<Member>) -> Vec<Member> {
+    fn apply(&self, mut members: Vec<ListedPeer>) -> Vec<ListedPeer> {
         for member in &mut members {
             if let Some(port) = self.port {
                 member.target = member.target.with_port(port);
@@ -142,7 +142,7 @@ fn read(
     earlier: Version,
     version: Version,
     room: usize,
-) -> Result<Vec<Member>, String> {
+) -> Result<Vec<ListedPeer>, String> {
     let text = read_text(path, limits::DISCOVERY_FILE_BYTES).map_err(|error| error.to_string())?;
     // A file that is renamed into place is whole, and has a new inode.
     let rewritten = |from: Version, to: Version| from.inode == to.inode && from != to;

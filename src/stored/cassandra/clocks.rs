@@ -5,9 +5,9 @@ use scylla::cluster::Node;
 
 use super::session::{pinned, select, unexpected};
 use crate::clock::Clock;
+use crate::model::{NodeClock, ScanFailure, ScanReason};
 use crate::skew::{Nanos, WallTime};
-use crate::stored::server_clock::{BURST, Exchange, ServerClock};
-use crate::stored::{Failure, NodeClock, Reason};
+use crate::stored::server_clock::{BURST, ServerClock, TimedQuery};
 
 const RESOLUTION: Nanos = Nanos::from_millis(1);
 
@@ -20,13 +20,13 @@ const GENERATOR_ONLY: &str = "SELECT toUnixTimestamp(now()), \
     toUnixTimestamp(now()) FROM system.local WHERE key = 'local'";
 
 /// One node at a time, so that no reply waits behind another. Fails only if none answers.
-pub async fn read_all(session: &Session, clock: Clock) -> Result<Vec<NodeClock>, Failure> {
+pub async fn read_all(session: &Session, clock: Clock) -> Result<Vec<NodeClock>, ScanFailure> {
     let cluster = session.get_cluster_state();
-    let mut failure = Failure::new(Reason::Connect, "no member has a listed address");
+    let mut failure = ScanFailure::new(ScanReason::Connect, "no member has a listed address");
     let mut clocks = Vec::new();
     for node in cluster.get_nodes_info().iter().filter(|it| it.is_enabled()) {
         let reading = match read(session, node, GENERATOR_AND_CLOCK, clock).await {
-            Err(failure) if failure.reason == Reason::Schema => {
+            Err(failure) if failure.reason == ScanReason::Schema => {
                 read(session, node, GENERATOR_ONLY, clock)
                     .await
                     .map(|it| NodeClock {
@@ -59,12 +59,12 @@ async fn read(
     node: &Node,
     query: &str,
     clock: Clock,
-) -> Result<NodeClock, Failure> {
+) -> Result<NodeClock, ScanFailure> {
     let mut server = ServerClock::default();
     let mut generator_lead = Nanos::ZERO;
     for _ in 0..BURST {
         let query = select::<(i64, i64)>(session, pinned(query, node), ());
-        let (exchange, rows) = Exchange::time(clock, query).await;
+        let (exchange, rows) = TimedQuery::time(clock, query).await;
         let row = rows?
             .pop()
             .ok_or_else(|| unexpected("system.local is empty"))?;

@@ -4,8 +4,8 @@ use std::net::IpAddr;
 
 use super::Settings;
 use super::session::{connect, pinned, select};
+use crate::model::{ScanFailure, ScanReason};
 use crate::stored::background::Background;
-use crate::stored::{Failure, Reason};
 
 /// Between them, the two tables of any one node list every member, up or down.
 const QUERIES: [&str; 2] = [
@@ -21,22 +21,22 @@ pub struct Member {
 }
 
 /// Asks one of the listed nodes, on another thread. The members are in order of address.
-pub async fn members(settings: &Settings) -> Result<Vec<Member>, Failure> {
+pub async fn members(settings: &Settings) -> Result<Vec<Member>, ScanFailure> {
     let settings = settings.clone();
     let answer = async {
         let work = async move { ask(&settings).await };
         Background::spawn("cql-members", work)?.output().await
     };
-    answer.await.map_err(|error| Failure::from_io(&error))?
+    answer.await.map_err(|error| ScanFailure::from_io(&error))?
 }
 
-async fn ask(settings: &Settings) -> Result<Vec<Member>, Failure> {
+async fn ask(settings: &Settings) -> Result<Vec<Member>, ScanFailure> {
     let session = connect(settings, false).await?;
     let cluster = session.get_cluster_state();
     let listed = cluster.get_nodes_info().iter().filter(|it| it.is_enabled());
     let node = listed
         .max_by_key(|node| node.is_connected())
-        .ok_or_else(|| Failure::new(Reason::Connect, "no member has a listed address"))?;
+        .ok_or_else(|| ScanFailure::new(ScanReason::Connect, "no member has a listed address"))?;
 
     let mut members = Vec::new();
     for query in QUERIES {

@@ -7,9 +7,9 @@ use scylla::value::Row;
 
 use super::ring::{MAX_STEPS, Range, Walk};
 use super::session::{select, unexpected};
+use crate::model::Newest;
+use crate::model::{ScanFailure, ScanReason, TableName, Timestamp};
 use crate::stored::name::quote;
-use crate::stored::scan::Newest;
-use crate::stored::{Failure, Reason, TableName, Timestamp};
 
 const ROWS_PER_PARTITION: usize = 100;
 /// The types that every version's `writetime()` accepts.
@@ -38,12 +38,16 @@ impl Sampler {
         &mut self,
         session: &Session,
         rows: NonZeroU16,
-    ) -> Result<Option<Newest>, Failure> {
+    ) -> Result<Option<Newest>, ScanFailure> {
         let newest = self.newest(session, rows.get().into()).await;
         newest.map_err(|failure| failure.about(&self.table))
     }
 
-    async fn newest(&mut self, session: &Session, rows: usize) -> Result<Option<Newest>, Failure> {
+    async fn newest(
+        &mut self,
+        session: &Session,
+        rows: usize,
+    ) -> Result<Option<Newest>, ScanFailure> {
         let query = Query::describe(session, &self.table).await?;
         let mut cells = Vec::new();
         if let Some(token) = self.suspect {
@@ -110,8 +114,8 @@ struct Query {
 }
 
 impl Query {
-    async fn describe(session: &Session, table: &TableName) -> Result<Self, Failure> {
-        let unusable = |message| Err(Failure::new(Reason::Schema, message));
+    async fn describe(session: &Session, table: &TableName) -> Result<Self, ScanFailure> {
+        let unusable = |message| Err(ScanFailure::new(ScanReason::Schema, message));
         let local = "SELECT partitioner, release_version FROM system.local WHERE key = 'local'";
         let local = select::<(String, String)>(session, local, ()).await?.pop();
         let (partitioner, version) = local.ok_or_else(|| unexpected("system.local is empty"))?;
@@ -151,7 +155,7 @@ impl Query {
         session: &Session,
         Range { after, last }: Range,
         limit: usize,
-    ) -> Result<Vec<Cell>, Failure> {
+    ) -> Result<Vec<Cell>, ScanFailure> {
         let text = format!(
             "{} WHERE {token} > {after} AND {token} <= {last} \
             PER PARTITION LIMIT {ROWS_PER_PARTITION} LIMIT {limit}",

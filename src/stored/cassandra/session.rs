@@ -22,10 +22,11 @@ use scylla::statement::{Consistency, Statement};
 use tokio::time::timeout;
 
 use super::Settings;
-use crate::stored::{Failure, Reason, password};
+use crate::model::{ScanFailure, ScanReason};
+use crate::stored::password;
 
 /// Opens connections to the listed nodes and, with `all_nodes`, to the other members.
-pub async fn connect(settings: &Settings, all_nodes: bool) -> Result<Session, Failure> {
+pub async fn connect(settings: &Settings, all_nodes: bool) -> Result<Session, ScanFailure> {
     let limit = settings.timeout.0;
     let addresses = resolve(settings).await?;
     // A higher consistency level can trigger read repair, which writes. A retry would spoil a
@@ -51,25 +52,30 @@ pub async fn connect(settings: &Settings, all_nodes: bool) -> Result<Session, Fa
         builder = builder.user(user, password);
     }
     if !all_nodes {
-        let listed = AllowListHostFilter::new(&addresses).map_err(|e| Failure::from_io(&e))?;
+        let listed = AllowListHostFilter::new(&addresses).map_err(|e| ScanFailure::from_io(&e))?;
         builder = builder.host_filter(Arc::new(listed));
     }
 
     // Each listed node may use up its time before the next is tried, and then the pools fill.
     let limit = limit * (addresses.len() as i64 + 2);
     let session = timeout(limit.to_duration(), builder.build()).await;
-    let late = |_| Failure::new(Reason::Timeout, format_args!("not connected after {limit}"));
+    let late = |_| {
+        ScanFailure::new(
+            ScanReason::Timeout,
+            format_args!("not connected after {limit}"),
+        )
+    };
     Ok(session.map_err(late)??)
 }
 
 /// One name that resolves is enough.
-async fn resolve(settings: &Settings) -> Result<Vec<SocketAddr>, Failure> {
+async fn resolve(settings: &Settings) -> Result<Vec<SocketAddr>, ScanFailure> {
     let mut addresses = Vec::new();
     let mut failure = None;
     for node in &settings.nodes {
-        match node.resolve().await {
+        match crate::input::resolve(node).await {
             Ok(found) => addresses.extend(found),
-            Err(error) => failure = Some(Failure::from_io(&error).about(node)),
+            Err(error) => failure = Some(ScanFailure::from_io(&error).about(node)),
         }
     }
     let failure = failure.filter(|_| addresses.is_empty());
@@ -88,7 +94,7 @@ pub async fn select<Row>(
     session: &Session,
     statement: impl Into<Statement>,
     values: impl SerializeRow,
-) -> Result<Vec<Row>, Failure>
+) -> Result<Vec<Row>, ScanFailure>
 where
     Row: for<'a> DeserializeRow<'a, 'a>,
 {
@@ -98,64 +104,64 @@ where
     rows.collect::<Result<_, _>>().map_err(unexpected)
 }
 
-pub fn unexpected(error: impl std::fmt::Display) -> Failure {
-    Failure::new(Reason::Query, error)
+pub fn unexpected(error: impl std::fmt::Display) -> ScanFailure {
+    ScanFailure::new(ScanReason::Query, error)
 }
 
-impl From<NewSessionError> for Failure {
+impl From<NewSessionError> for ScanFailure {
     fn from(error: NewSessionError) -> Self {
         match error {
             NewSessionError::MetadataError(MetadataError::ConnectionPoolError(pool)) => pool.into(),
-            other => Self::new(Reason::Connect, other),
+            other => Self::new(ScanReason::Connect, other),
         }
     }
 }
 
-impl From<ConnectionPoolError> for Failure {
+impl From<ConnectionPoolError> for ScanFailure {
     fn from(error: ConnectionPoolError) -> Self {
         let ConnectionPoolError::Broken {
             last_connection_error: error,
         } = error
         else {
-            return Self::new(Reason::Connect, error);
+            return Self::new(ScanReason::Connect, error);
         };
         match &error {
             ConnectionError::IoError(error) => Self::from_io(error),
-            ConnectionError::ConnectTimeout => Self::new(Reason::Timeout, error),
+            ConnectionError::ConnectTimeout => Self::new(ScanReason::Timeout, error),
             ConnectionError::ConnectionSetupRequestError(setup) => match setup.get_error() {
                 SetupError::DbError(error, message) => refusal(error, message),
                 SetupError::MissingAuthentication => {
-                    Self::new(Reason::Auth, "the server requires a user and password")
+                    Self::new(ScanReason::Auth, "the server requires a user and password")
                 }
-                _ => Self::new(Reason::Connect, error),
+                _ => Self::new(ScanReason::Connect, error),
             },
-            _ => Self::new(Reason::Connect, error),
+            _ => Self::new(ScanReason::Connect, error),
         }
     }
 }
 
-impl From<ExecutionError> for Failure {
+impl From<ExecutionError> for ScanFailure {
     fn from(error: ExecutionError) -> Self {
         use ExecutionError::LastAttemptError;
         match error {
             ExecutionError::ConnectionPoolError(pool) => pool.into(),
-            ExecutionError::RequestTimeout(_) => Self::new(Reason::Timeout, error),
+            ExecutionError::RequestTimeout(_) => Self::new(ScanReason::Timeout, error),
             LastAttemptError(RequestAttemptError::DbError(error, text)) => refusal(&error, &text),
             LastAttemptError(RequestAttemptError::BrokenConnectionError(_)) => {
-                Self::new(Reason::Connect, error)
+                Self::new(ScanReason::Connect, error)
             }
             _ => unexpected(error),
         }
     }
 }
 
-fn refusal(error: &DbError, message: &str) -> Failure {
+fn refusal(error: &DbError, message: &str) -> ScanFailure {
     let reason = match error {
-        DbError::AuthenticationError => Reason::Auth,
-        DbError::Unauthorized => Reason::Denied,
-        DbError::Invalid => Reason::Schema,
-        DbError::ReadTimeout { .. } => Reason::Timeout,
-        _ => Reason::Query,
+        DbError::AuthenticationError => ScanReason::Auth,
+        DbError::Unauthorized => ScanReason::Denied,
+        DbError::Invalid => ScanReason::Schema,
+        DbError::ReadTimeout { .. } => ScanReason::Timeout,
+        _ => ScanReason::Query,
     };
-    Failure::new(reason, message)
+    ScanFailure::new(reason, message)
 }

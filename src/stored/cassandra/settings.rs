@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-use crate::config::{Pace, Period};
-use crate::peers::Target;
+use crate::input::{Pace, Period};
+use crate::model::TableName;
+use crate::model::Target;
 use crate::stored::name::ConnectionName;
+use crate::stored::password;
 use crate::stored::settings::{default_interval, default_timeout, enabled};
 use crate::stored::tls::TlsSettings;
-use crate::stored::{TableName, password};
 
 const NATIVE_PORT: u16 = 9042;
 

@@ -11,8 +11,9 @@ use tokio_postgres::{Client, Config, Error, NoTls};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::Settings;
+use crate::model::{ScanFailure, ScanReason};
 use crate::skew::Nanos;
-use crate::stored::{Failure, Reason, password};
+use crate::stored::password;
 
 pub struct Connection {
     client: Client,
@@ -21,7 +22,7 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub async fn open(settings: &Settings) -> Result<Self, Failure> {
+    pub async fn open(settings: &Settings) -> Result<Self, ScanFailure> {
         let mut config = Config::new();
         config
             .host(&settings.host)
@@ -66,9 +67,9 @@ impl Connection {
     pub async fn read_only<'a, T, Work>(
         &'a self,
         work: impl FnOnce(&'a Client) -> Work,
-    ) -> Result<T, Failure>
+    ) -> Result<T, ScanFailure>
     where
-        Work: Future<Output = Result<T, Failure>>,
+        Work: Future<Output = Result<T, ScanFailure>>,
     {
         // Without `row_security = off`, a policy could hide future rows with no error.
         let begin = format!(
@@ -95,13 +96,18 @@ impl Drop for Connection {
 
 async fn within<T>(
     limit: Nanos,
-    work: impl Future<Output = Result<T, Failure>>,
-) -> Result<Result<T, Failure>, Failure> {
-    let late = |_| Failure::new(Reason::Timeout, format_args!("no answer within {limit}"));
+    work: impl Future<Output = Result<T, ScanFailure>>,
+) -> Result<Result<T, ScanFailure>, ScanFailure> {
+    let late = |_| {
+        ScanFailure::new(
+            ScanReason::Timeout,
+            format_args!("no answer within {limit}"),
+        )
+    };
     timeout(limit.to_duration(), work).await.map_err(late)
 }
 
-impl From<Error> for Failure {
+impl From<Error> for ScanFailure {
     fn from(error: Error) -> Self {
         if let Some(refusal) = error.as_db_error() {
             return Self::new(reason(refusal.code()), refusal.message());
@@ -111,26 +117,26 @@ impl From<Error> for Failure {
         }
         // The driver keeps the kind of its own errors private.
         let reason = match error.to_string() {
-            text if text.contains("TLS") => Reason::Tls,
-            text if text.contains("authentication") || text.contains("config") => Reason::Auth,
-            _ if error.is_closed() => Reason::Connect,
-            _ => Reason::Query,
+            text if text.contains("TLS") => ScanReason::Tls,
+            text if text.contains("authentication") || text.contains("config") => ScanReason::Auth,
+            _ if error.is_closed() => ScanReason::Connect,
+            _ => ScanReason::Query,
         };
         Self::with_causes(reason, &error)
     }
 }
 
 /// See "PostgreSQL Error Codes" in the manual. The first two characters are a class.
-fn reason(state: &SqlState) -> Reason {
+fn reason(state: &SqlState) -> ScanReason {
     match state.code().get(..2) {
-        _ if *state == SqlState::INSUFFICIENT_PRIVILEGE => Reason::Denied,
+        _ if *state == SqlState::INSUFFICIENT_PRIVILEGE => ScanReason::Denied,
         _ if [SqlState::QUERY_CANCELED, SqlState::LOCK_NOT_AVAILABLE].contains(state) => {
-            Reason::Timeout
+            ScanReason::Timeout
         }
-        _ if *state == SqlState::INVALID_PARAMETER_VALUE => Reason::Config,
-        Some("08" | "53" | "57") => Reason::Connect,
-        Some("28") => Reason::Auth,
-        Some("3D" | "3F" | "42") => Reason::Schema,
-        _ => Reason::Query,
+        _ if *state == SqlState::INVALID_PARAMETER_VALUE => ScanReason::Config,
+        Some("08" | "53" | "57") => ScanReason::Connect,
+        Some("28") => ScanReason::Auth,
+        Some("3D" | "3F" | "42") => ScanReason::Schema,
+        _ => ScanReason::Query,
     }
 }

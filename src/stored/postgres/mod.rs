@@ -8,9 +8,9 @@ pub use settings::Settings;
 
 use self::connection::Connection;
 use super::monitor::Watch;
-use super::scan::Scan;
-use super::{Failure, NodeClock};
 use crate::clock::Clock;
+use crate::model::Scan;
+use crate::model::{NodeClock, ScanFailure};
 
 pub(super) struct Watcher<'a> {
     settings: &'a Settings,
@@ -28,7 +28,7 @@ impl<'a> Watcher<'a> {
     }
 
     /// A connection that fails is dropped, so that names and passwords are read afresh.
-    async fn try_scan(&mut self) -> Result<Scan, Failure> {
+    async fn try_scan(&mut self) -> Result<Scan, ScanFailure> {
         let settings = self.settings;
         let connection = match self.connection.take().filter(Connection::is_open) {
             Some(connection) => connection,

@@ -4,11 +4,11 @@ use tokio_postgres::types::Type;
 
 use super::connection::Connection;
 use crate::clock::Clock;
+use crate::model::Newest;
+use crate::model::{ScanFailure, ScanReason, Timestamp};
 use crate::skew::{Interval, Nanos, WallTime};
 use crate::stored::name::{ColumnName, quote};
-use crate::stored::scan::Newest;
-use crate::stored::server_clock::{BURST, Exchange, ServerClock};
-use crate::stored::{Failure, Reason, Timestamp};
+use crate::stored::server_clock::{BURST, ServerClock, TimedQuery};
 
 const CLOCK: &str = "SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::int8";
 const RESOLUTION: Nanos = Nanos::from_micros(1);
@@ -27,11 +27,11 @@ const OLDEST_WRITE_TRANSACTION: &str = "
 pub async fn clock_offset(
     connection: &Connection,
     clock: Clock,
-) -> Result<Option<Interval>, Failure> {
+) -> Result<Option<Interval>, ScanFailure> {
     let burst = connection.read_only(|client| async move {
         let mut server = ServerClock::default();
         for _ in 0..BURST {
-            let (exchange, row) = Exchange::time(clock, client.query_typed_one(CLOCK, &[])).await;
+            let (exchange, row) = TimedQuery::time(clock, client.query_typed_one(CLOCK, &[])).await;
             let shown = WallTime(Nanos::from_micros(row?.try_get(0)?));
             server.add(exchange, shown, RESOLUTION);
         }
@@ -46,7 +46,7 @@ pub async fn newest(
     connection: &Connection,
     name: &ColumnName,
     time_zone: Option<&str>,
-) -> Result<Option<Newest>, Failure> {
+) -> Result<Option<Newest>, ScanFailure> {
     let (table, column) = (name.table.quoted(), quote(&name.column));
     let micros = connection.read_only(|client| async move {
         if let Some(zone) = time_zone {
@@ -58,7 +58,7 @@ pub async fn newest(
         let kind = described.columns()[0].type_();
         if ![Type::TIMESTAMPTZ, Type::TIMESTAMP].contains(kind) {
             let message = format_args!("expected a timestamp column, found {kind}");
-            return Err(Failure::new(Reason::Schema, message));
+            return Err(ScanFailure::new(ScanReason::Schema, message));
         }
         let query = format!(
             "SELECT {} FROM (SELECT max({column}) FROM {table} WHERE {column} < 'infinity') t (at)",
@@ -85,7 +85,9 @@ fn earliest_micros(value: &str) -> String {
 }
 
 /// Zero if there is none. `None` on a standby, which cannot see the primary's transactions.
-pub async fn oldest_write_transaction(connection: &Connection) -> Result<Option<Nanos>, Failure> {
+pub async fn oldest_write_transaction(
+    connection: &Connection,
+) -> Result<Option<Nanos>, ScanFailure> {
     let row = connection.read_only(|client| async move {
         Ok(client
             .query_typed_one(OLDEST_WRITE_TRANSACTION, &[])
@@ -99,7 +101,7 @@ pub async fn oldest_write_transaction(connection: &Connection) -> Result<Option<
     if !sees_all {
         let message = "other users' transactions are hidden: \
             grant pg_read_all_stats, or set write_transactions = false";
-        return Err(Failure::new(Reason::Denied, message));
+        return Err(ScanFailure::new(ScanReason::Denied, message));
     }
     let seconds: Option<f64> = row.try_get(2)?;
     Ok(Some(Nanos::from_secs_f64(seconds.unwrap_or(0.0).max(0.0))))

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use crate::config::{Pace, Period};
+use crate::input::{Pace, Period};
 use crate::stored::name::{ColumnName, ConnectionName};
 use crate::stored::password;
 use crate::stored::settings::{default_interval, default_timeout, enabled};

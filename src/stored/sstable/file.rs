@@ -10,33 +10,12 @@ use nix::fcntl::{AtFlags, OFlag, openat, readlinkat};
 use nix::sys::stat::{Mode, fstatat};
 
 use super::statistics::{self, Format, ParseError, SUFFIX, Timestamps};
-use crate::label::labels;
+use crate::model::FileState;
 
 /// Real files have a few kilobytes.
 const MAX_MEBIBYTES: u64 = 16;
 /// How long a database may take to finish an SSTable after it last touched this file.
 const WRITE_TIME: Duration = Duration::from_secs(60);
-
-labels! {
-    pub enum FileState {
-        Read = "read",
-        /// Healthy, but without timestamps.
-        NoTimestamps = "no_timestamps",
-        Excluded = "excluded",
-        Incomplete = "incomplete",
-        Damaged = "damaged",
-        Oversized = "oversized",
-        Unreadable = "unreadable",
-        UnknownVersion = "unknown_version",
-    }
-}
-
-impl FileState {
-    /// Whether the file leaves no doubt.
-    pub fn is_settled(self) -> bool {
-        matches!(self, Self::Read | Self::NoTimestamps | Self::Excluded)
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum FileError {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::stored::TableName;
+use crate::model::TableName;
 
 /// Directories inside a table's own whose files are not being served.
 const NOT_LIVE: [&str; 6] = [

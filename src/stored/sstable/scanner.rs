@@ -10,11 +10,14 @@ use nix::dir::Dir;
 use nix::fcntl::OFlag;
 use nix::sys::stat::{Mode, fstat};
 
-use super::file::{File, FileError, FileState};
+use super::file::{File, FileError};
 use super::layout::{self, Role};
 use super::statistics::SUFFIX;
 use crate::label::Tally;
-use crate::stored::{Failure, Reason, TableName, TablePattern, Timestamp};
+use crate::model::{
+    FileState, Newest, Scan, ScanFailure, ScanReason, Sstable, TableName, Timestamp,
+};
+use crate::stored::TablePattern;
 
 /// A device and an inode: the same however the directory was reached.
 type DirectoryId = (u64, u64);
@@ -25,7 +28,7 @@ pub struct Listing {
     directories: HashMap<DirectoryId, TableDirectory>,
     excluded: u64,
     /// Directories that could not be listed, or that should have held SSTables.
-    pub failures: Vec<Failure>,
+    pub failures: Vec<ScanFailure>,
     /// The bad files that the scan before did not report.
     pub newly_bad: Vec<(PathBuf, FileError)>,
 }
@@ -43,8 +46,49 @@ impl Listing {
         tally
     }
 
+    /// The newest timestamp of each directory.
+    pub fn summary(&self) -> Scan {
+        let files = self.tally();
+        let examined = files.iter().any(|(it, count)| it.is_settled() && count > 0);
+        let tables = self.directories().filter_map(|directory| {
+            let (timestamp, name) = directory.newest()?;
+            Some(Newest {
+                table: directory.table.clone(),
+                timestamp,
+                location: directory.path.join(name).display().to_string(),
+            })
+        });
+        Scan {
+            tables: examined.then(|| tables.collect()),
+            failure: self.failure(),
+            files: Some(files),
+            ..Scan::default()
+        }
+    }
+
+    /// Every file that was read, and one line for each directory or file that was not.
+    pub fn details(&self) -> (Vec<Sstable>, Vec<String>) {
+        let mut read = Vec::new();
+        let mut problems: Vec<_> = self.failures.iter().map(ToString::to_string).collect();
+        for directory in self.directories() {
+            for (name, file) in &directory.files {
+                let path = directory.path.join(&**name).display().to_string();
+                match file.contents {
+                    Ok(range) => read.push(Sstable {
+                        path,
+                        table: directory.table.clone(),
+                        timestamps: range.map(|range| (range.min, range.max)),
+                    }),
+                    Err(error) => problems.push(format!("{path}: {error}")),
+                }
+            }
+        }
+        problems.sort();
+        (read, problems)
+    }
+
     /// The first reason why a scan that finds nothing is not proof of clean data.
-    pub fn failure(&self) -> Option<Failure> {
+    pub fn failure(&self) -> Option<ScanFailure> {
         let files = self.tally();
         let total: u64 = files.iter().map(|(_, count)| count).sum();
         let unread = files.iter().filter(|(state, _)| !state.is_settled());
@@ -53,7 +97,7 @@ impl Listing {
         let is_normal = unread == files.get(FileState::Incomplete) && unread < total;
         let bad_files = (!is_normal).then(|| {
             let message = format_args!("{unread} of {total} SSTables could not be read");
-            Failure::new(Reason::BadFiles, message)
+            ScanFailure::new(ScanReason::BadFiles, message)
         });
         self.failures.first().cloned().or(bad_files)
     }
@@ -122,7 +166,7 @@ impl<P: FnMut()> Walk<'_, P> {
             Ok(true) => {}
             Ok(false) => {
                 let message = "no SSTables; expected a data, keyspace or table directory";
-                let failure = Failure::new(Reason::NoSstables, message);
+                let failure = ScanFailure::new(ScanReason::NoSstables, message);
                 self.listing.failures.push(failure.about(root.display()));
             }
             Err(error) => self.cannot_list(root, &error),
@@ -210,7 +254,7 @@ impl<P: FnMut()> Walk<'_, P> {
     }
 
     fn cannot_list(&mut self, path: &Path, error: &io::Error) {
-        let failure = Failure::new(Reason::Directory, error).about(path.display());
+        let failure = ScanFailure::new(ScanReason::Directory, error).about(path.display());
         self.listing.failures.push(failure);
     }
 }

@@ -8,7 +8,7 @@
 //! count × (section  [CRC of the section])
 //! ```
 
-use crate::stored::Timestamp;
+use crate::model::Timestamp;
 
 pub const SUFFIX: &str = "-Statistics.db";
 

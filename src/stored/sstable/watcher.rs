@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use tracing::{debug, warn};
 
-use super::{FileError, Listing, Scanner};
-use crate::config::Pace;
+use super::{FileError, Scanner};
+use crate::input::Pace;
+use crate::model::Scan;
 use crate::stored::TablePattern;
 use crate::stored::monitor::Watch;
-use crate::stored::scan::{Newest, Scan};
 use crate::stored::settings::default_interval;
 
 /// Low enough to yield to the database, yet not starve on a busy host.
@@ -59,25 +59,6 @@ impl Watch for Watcher {
                 warn!(?path, %error, "cannot read an SSTable");
             }
         }
-        let files = listing.tally();
-        let examined = files.iter().any(|(it, count)| it.is_settled() && count > 0);
-        Scan {
-            tables: examined.then(|| newest(listing)),
-            failure: listing.failure(),
-            files: Some(files),
-            ..Scan::default()
-        }
+        listing.summary()
     }
-}
-
-fn newest(listing: &Listing) -> Vec<Newest> {
-    let tables = listing.directories().filter_map(|directory| {
-        let (timestamp, name) = directory.newest()?;
-        Some(Newest {
-            table: directory.table.clone(),
-            timestamp,
-            location: directory.path.join(name).display().to_string(),
-        })
-    });
-    tables.collect()
 }

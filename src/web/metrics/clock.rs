@@ -1,7 +1,7 @@
 //! This host's own clock.
 
 use super::Exposition;
-use crate::snapshot::{ClockReport, KernelState, Leap};
+use crate::model::{ClockReport, KernelState, Leap};
 
 pub fn write(out: &mut Exposition, clock: &ClockReport) {
     out.tally(

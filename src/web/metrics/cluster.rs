@@ -2,10 +2,10 @@
 
 use super::Exposition;
 use crate::label::Label;
-use crate::skew::{Interval, Nanos};
-use crate::snapshot::{NodeReport, Spread, TimeSource};
+use crate::model::{Assessment, TimeSource};
+use crate::skew::{Interval, Nanos, Spread};
 
-pub fn write(out: &mut Exposition, node: &NodeReport) {
+pub fn write(out: &mut Exposition, node: &Assessment) {
     let cluster = &node.cluster;
     write_spread(
         out,
@@ -40,6 +40,11 @@ pub fn write(out: &mut Exposition, node: &NodeReport) {
         cluster.node_outlier,
     );
     out.single(
+        "clockskew_node_outlier_offset_seconds",
+        "This clock minus the clocks that name it, while they do. Positive: this clock is ahead.",
+        cluster.node_outlier_offset,
+    );
+    out.single(
         "clockskew_node_drift_ratio",
         "How fast this clock gains on the cluster's median, in seconds per second.",
         cluster.node_drift,
@@ -69,7 +74,7 @@ pub fn write(out: &mut Exposition, node: &NodeReport) {
         ["cause"],
         [
             (["ahead"], ahead),
-            (["step_back"], Some(node.clock.step_back)),
+            (["step_back"], Some(node.activity.clock.step_back)),
         ],
     );
     let trusted = cluster.trusted_time.source;

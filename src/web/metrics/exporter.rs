@@ -2,7 +2,7 @@
 
 use super::Exposition;
 use crate::label::Label;
-use crate::snapshot::Snapshot;
+use crate::model::Snapshot;
 
 pub fn write(out: &mut Exposition, snapshot: &Snapshot) {
     out.single(
@@ -27,7 +27,7 @@ pub fn write(out: &mut Exposition, snapshot: &Snapshot) {
         "The value of --simulate-offset; 0 in production. Positive: this process reads ahead.",
         snapshot.simulated_offset,
     );
-    out.tally(
+    out.causes(
         "clockskew_responder_requests_total",
         "Packets received on the probe port, by what was done with them.",
         "result",

@@ -43,6 +43,8 @@ impl<V: Value> Value for Option<V> {
 /// A name that ends in `_total` makes a counter, and any other a gauge.
 pub struct Exposition {
     pub(super) text: String,
+    /// False where series are to be few.
+    pub(super) in_full: bool,
 }
 
 impl Exposition {
@@ -58,6 +60,18 @@ impl Exposition {
     {
         let rows = tally.iter().map(|(key, total)| ([key.as_str()], total));
         self.family(name, help, [label], rows);
+    }
+
+    /// A tally of causes that no rule reads, most of which never occur.
+    pub fn causes<L: Label>(&mut self, name: &str, help: &str, label: &str, tally: &Tally<L>) {
+        let in_full = self.in_full;
+        let rows = tally.iter().filter(|&(_, count)| in_full || count > 0);
+        self.family(
+            name,
+            help,
+            [label],
+            rows.map(|(key, count)| ([key.as_str()], count)),
+        );
     }
 
     /// One series for each row of label values. A family with no series is left out.

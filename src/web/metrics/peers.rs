@@ -3,17 +3,12 @@
 use super::Exposition;
 use super::exposition::Value;
 use crate::label::Label;
-use crate::snapshot::{NodeReport, PeerReport};
+use crate::model::{Assessment, PeerReport};
 
 /// A per-peer metric: its name, its help text and how to read it.
 type Column = (&'static str, &'static str, fn(&PeerReport) -> Option<f64>);
 
 const COLUMNS: &[Column] = &[
-    (
-        "clockskew_peer_up",
-        "1 while background probing has a fresh measurement of the peer; 0 after three missed rounds.",
-        |peer| peer.measurement.is_some().value(),
-    ),
     (
         "clockskew_relative_skew_seconds",
         "The peer's clock minus this one, from background probing. Positive: the peer is ahead.",
@@ -71,8 +66,17 @@ const COLUMNS: &[Column] = &[
     ),
 ];
 
-pub fn write(out: &mut Exposition, node: &NodeReport) {
-    let peers = || node.peers.iter().map(|peer| (peer.peer.as_str(), peer));
+pub fn write(out: &mut Exposition, node: &Assessment) {
+    let all = || node.peers.iter().map(|peer| (peer.peer.as_str(), peer));
+    let in_full = out.in_full;
+    let peers = || all().filter(|_| in_full);
+    let up = all().map(|(label, peer)| ([label], peer.measurement.is_some()));
+    out.family(
+        "clockskew_peer_up",
+        "1 while background probing has a fresh measurement of the peer; 0 after three missed rounds.",
+        ["peer"],
+        up.filter(|&(_, up)| in_full || !up),
+    );
     for (name, help, read) in COLUMNS {
         let rows = peers().map(|(label, peer)| ([label], read(peer)));
         out.family(name, help, ["peer"], rows);
@@ -97,7 +101,13 @@ pub fn write(out: &mut Exposition, node: &NodeReport) {
         "clockskew_peer_down_info",
         "The last failure of a peer that is down.",
         ["peer", "reason"],
-        peers().filter_map(|(label, peer)| Some(([label, peer.failure?.as_str()], true))),
+        all().filter_map(|(label, peer)| Some(([label, peer.failure?.as_str()], true))),
+    );
+    out.family(
+        "clockskew_peer_doubt_info",
+        "Why a peer that answers cannot be within budget: several_clocks or ntp_server.",
+        ["peer", "reason"],
+        all().filter_map(|(label, peer)| Some(([label, peer.doubt?.as_str()], true))),
     );
     out.tally(
         "clockskew_peers",
@@ -110,16 +120,16 @@ pub fn write(out: &mut Exposition, node: &NodeReport) {
         "Length of the peer list, static and discovered, whether probed or not.",
         node.peer_targets,
     );
-    out.tally(
+    out.causes(
         "clockskew_probe_failures_total",
         "Probes of all peers that gave no measurement.",
         "reason",
-        &node.probe_failures,
+        &node.activity.probe_failures,
     );
-    out.tally(
+    out.causes(
         "clockskew_ignored_replies_total",
         "Packets from peers that answered no probe.",
         "reason",
-        &node.ignored_replies,
+        &node.activity.ignored_replies,
     );
 }

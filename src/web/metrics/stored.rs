@@ -3,12 +3,12 @@
 use super::Exposition;
 use super::exposition::Value;
 use crate::label::Label;
-use crate::stored::{NodeClock, Report, SourceReport};
+use crate::model::{NodeClock, StoreReport, StoredReport};
 
 /// A metric's name, its help text and how to read it.
 type Column<Row> = (&'static str, &'static str, fn(&Row) -> Option<f64>);
 
-const SOURCE_COLUMNS: &[Column<SourceReport>] = &[
+const SOURCE_COLUMNS: &[Column<StoreReport>] = &[
     (
         "clockskew_stored_up",
         "1 when the last scan worked in full and could be judged.",
@@ -69,7 +69,7 @@ const NODE_COLUMNS: &[Column<NodeClock>] = &[
     ),
 ];
 
-pub fn write(out: &mut Exposition, report: &Report) {
+pub fn write(out: &mut Exposition, report: &StoredReport) {
     let sources = || {
         let sources = report.sources.iter();
         sources.map(|it| (it.source.as_str(), it.database.as_str(), it))
@@ -94,13 +94,13 @@ pub fn write(out: &mut Exposition, report: &Report) {
         "Why clockskew_stored_up is 0.",
         ["source", "database", "reason"],
         sources().filter_map(|(source, database, it)| {
-            let reason = it.failure.as_ref()?.reason;
+            let reason = it.failure.as_ref()?.reason();
             Some(([source, database, reason.as_str()], true))
         }),
     );
     for (name, help, read) in NODE_COLUMNS {
         let rows = sources().flat_map(|(source, database, it)| {
-            let nodes = it.nodes.iter();
+            let nodes = it.nodes.iter().map(|node| &node.clock);
             nodes.map(move |node| ([source, database, &node.node], read(node)))
         });
         out.family(name, help, ["source", "database", "node"], rows);

@@ -2,15 +2,11 @@
 
 use std::{env, fs};
 
-use super::render;
+use super::{Settings, render};
 use crate::label::Tally;
-use crate::peers::{self, Mechanism, Target};
-use crate::probe::NodeId;
+use crate::model::*;
 use crate::skew::testing::*;
-use crate::skew::{Nanos, Rate, Verdict, WallTime};
-use crate::snapshot::*;
-use crate::stored::sstable::FileState;
-use crate::stored::{self, Finding, NodeClock, Source, Timestamp};
+use crate::skew::{Nanos, Rate, Spread, Verdict, WallTime};
 
 const NOW: WallTime = WallTime(Nanos::from_secs(1_800_000_000));
 const SPREAD: Spread = Spread {
@@ -25,7 +21,7 @@ fn in_repository(path: &str) -> String {
 
 /// Without the process metrics, which differ from run to run.
 fn scrape() -> String {
-    let text = render(&everything()).unwrap();
+    let text = render(&everything(), Settings::default()).unwrap();
     let (ours, _) = text.split_once("# HELP process_").unwrap();
     ours.to_owned()
 }
@@ -55,12 +51,31 @@ fn the_docs_and_the_scrape_name_the_same_metrics() {
     assert!(odd.is_empty(), "on one side only: {odd:?}");
 }
 
+#[test]
+fn without_per_peer_series_only_a_peer_in_trouble_is_named() {
+    let text = render(&everything(), Settings { per_peer: false }).unwrap();
+    let named = |line: &&str| {
+        ["{peer=", "{server="]
+            .iter()
+            .any(|label| line.contains(label))
+    };
+    assert_eq!(
+        text.lines().filter(named).collect::<Vec<_>>(),
+        [
+            r#"clockskew_peer_up{peer="[2001:db8::2]:10123"} 0"#,
+            r#"clockskew_peer_down_info{peer="[2001:db8::2]:10123",reason="timeout"} 1"#,
+            r#"clockskew_peer_doubt_info{peer="db-1:10123",reason="several_clocks"} 1"#,
+        ]
+    );
+    assert_eq!(text.matches("\nclockskew_probe_failures_total{").count(), 1);
+}
+
 /// A snapshot in which every metric has a value.
 fn everything() -> Snapshot {
     Snapshot {
         version: "1.2.3",
         simulated_offset: Nanos::ZERO,
-        node: NodeReport {
+        node: Assessment {
             id: NodeId(1),
             time: NOW,
             budget: BUDGET,
@@ -68,22 +83,43 @@ fn everything() -> Snapshot {
             cluster: cluster(),
             peer_targets: 3,
             peers: peers(),
-            probe_failures: [Failure::Timeout].into_iter().collect(),
-            ignored_replies: [Ignored::Late].into_iter().collect(),
+            scopes: Scopes {
+                cluster: Reason::Over(Breach::OffServer(target("ntp-1"))),
+                zone: Reason::Within(Assurance::OnTier),
+                ordering: Reason::Unknown(Obstacle::NoPeers),
+            },
+            zone: Zone::new("eu"),
+            zones: vec![ZoneReport {
+                zone: Zone::new("us").unwrap(),
+                relation: Relation::Ordered,
+                order_margin: Some(ms(10.0)),
+                skew: Some(near(20.0, 30.0)),
+                round_trip: Some(ms(60.0)),
+            }],
+            sampled: false,
+            references: vec![Reference {
+                id: NodeId(2),
+                offset: near(200.0, 0.5),
+            }],
             tier: tier(),
-            clock: clock(),
+            stored: stored(),
+            warnings: Vec::new(),
             history: Vec::new(),
-            events: Vec::new(),
+            activity: Activity {
+                probe_failures: [Failure::Timeout].into_iter().collect(),
+                ignored_replies: [Ignored::Late].into_iter().collect(),
+                clock: clock(),
+                events: Vec::new(),
+            },
         },
         responder: ResponderReport::default(),
-        discovery: vec![peers::SourceReport {
+        discovery: vec![DiscoveryReport {
             mechanism: Mechanism::File,
             source: "a \"quoted\" \\ and\nbroken name.json".into(),
             up: true,
             targets: 2,
             failures: 1,
         }],
-        stored: stored(),
         last_reload_successful: true,
     }
 }
@@ -111,6 +147,7 @@ fn cluster() -> ClusterReport {
         verdict_time,
         node_offset: Some(near(100.0, 0.125)),
         node_outlier: false,
+        node_outlier_offset: Some(ms(200.0)),
         node_drift: Some(Rate(0.00005)),
         node_time_to_budget: Some(Nanos::from_secs(90)),
         node_jumps: one_jump(-100.0),
@@ -121,13 +158,17 @@ fn cluster() -> ClusterReport {
 fn peers() -> Vec<PeerReport> {
     let down = PeerReport {
         peer: target("2001:db8::2"),
+        zone: None,
         state: PeerState::Down,
+        doubt: None,
         kind: None,
         id: None,
         measurement: None,
         timestamping: None,
         failure: Some(Failure::Timeout),
         outlier: None,
+        order_margin: None,
+        ordered: None,
         drift: None,
         time_to_budget: None,
         jumps: Jumps::default(),
@@ -137,6 +178,7 @@ fn peers() -> Vec<PeerReport> {
     let slow = PeerReport {
         peer: target("db-1"),
         state: PeerState::Over,
+        doubt: Some(Doubt::SeveralClocks),
         kind: Some(PeerKind::Exporter),
         id: Some(NodeId(2)),
         measurement: measured(-200.0),
@@ -148,23 +190,36 @@ fn peers() -> Vec<PeerReport> {
         jumps: one_jump(-199.0),
         probes: 120,
         probe_failures: 0,
+        ..down.clone()
     };
     vec![down, slow]
 }
 
 fn tier() -> TierReport {
+    let server = |host| ServerReport {
+        address: Some(([10, 0, 0, host], 123).into()),
+        state: ServerState::Usable,
+        measurement: measured(host.into()),
+        verdict: Some(Verdict::Within),
+        stratum: Some(2),
+        quality: Some(Quality {
+            root_delay: ms(8.0),
+            root_dispersion: ms(3.0),
+            precision: Nanos(954),
+        }),
+        witness: Some(true),
+        leap: Some(Leap::Insert),
+        failure: None,
+    };
     TierReport {
-        servers: vec![ServerReport {
+        servers: vec![NameReport {
             server: target("ntp-1:123"),
-            state: ServerState::Usable,
-            measurement: measured(1.0),
-            verdict: Some(Verdict::Within),
-            stratum: Some(2),
-            leap: Some(Leap::Insert),
-            failure: None,
+            typical: server(1),
+            addresses: vec![server(1), server(2)],
             requests: 3,
             failures: [Failure::Rate].into_iter().collect(),
         }],
+        states: [ServerState::Usable].into_iter().collect(),
         spread: Some(SPREAD),
         cluster_offset: Some(near(-101.0, 0.5)),
     }
@@ -193,11 +248,27 @@ fn clock() -> ClockReport {
     }
 }
 
-fn stored() -> stored::Report {
-    let starting = |source, name| stored::SourceReport::starting(source, name, ms(30_000.0));
+fn stored() -> StoredReport {
+    let starting = |source, name: &str| StoreReport {
+        source,
+        database: name.into(),
+        verdict: Verdict::Unknown,
+        up: false,
+        failure: Some(StoreDoubt::Starting),
+        scan_interval: ms(30_000.0),
+        scan_age: None,
+        scan_duration: None,
+        max_lead: None,
+        future_tables: None,
+        findings: Vec::new(),
+        files: None,
+        sstables: Vec::new(),
+        nodes: Vec::new(),
+        oldest_write_transaction: None,
+    };
     let timestamp = Timestamp(1_800_003_600_000_000);
     let lead = timestamp.lead_over(NOW);
-    let files = stored::SourceReport {
+    let files = StoreReport {
         up: true,
         failure: None,
         scan_age: Some(ms(2000.0)),
@@ -213,18 +284,22 @@ fn stored() -> stored::Report {
             likely_cause: None,
         }],
         files: Some(Tally::<FileState>::default()),
-        ..starting(Source::Sstable, "")
+        ..starting(Store::Sstable, "")
     };
-    let database = stored::SourceReport {
-        nodes: vec![NodeClock {
-            node: "db-1:9042".into(),
-            offset: Some(near(3.0, 1.0)),
-            generator_lead: Some(ms(900.0)),
+    let database = StoreReport {
+        nodes: vec![NodeClockReport {
+            clock: NodeClock {
+                node: "db-1:9042".into(),
+                offset: Some(near(3.0, 1.0)),
+                generator_lead: Some(ms(900.0)),
+            },
+            verdict: Some(Verdict::Within),
+            stamps_ahead: true,
         }],
         oldest_write_transaction: Some(Nanos::from_secs(75)),
-        ..starting(Source::Cql, "main")
+        ..starting(Store::Cql, "main")
     };
-    stored::Report {
+    StoredReport {
         sources: vec![files, database],
     }
 }

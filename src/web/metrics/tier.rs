@@ -4,8 +4,8 @@ use super::Exposition;
 use super::cluster::write_spread;
 use super::exposition::Value;
 use crate::label::Label;
+use crate::model::{NameReport, ServerReport, TierReport};
 use crate::skew::Interval;
-use crate::snapshot::{ServerReport, TierReport};
 
 /// A per-server metric: its name, its help text and how to read it.
 type Column = (&'static str, &'static str, fn(&ServerReport) -> Option<f64>);
@@ -45,22 +45,77 @@ const COLUMNS: &[Column] = &[
         |server| server.leap?.index().value(),
     ),
     (
-        "clockskew_ntp_requests_total",
-        "Polls attempted to the server.",
-        |server| server.requests.value(),
+        "clockskew_ntp_root_delay_seconds",
+        "The server's claim of its round trip to a reference clock.",
+        |server| server.quality?.root_delay.value(),
+    ),
+    (
+        "clockskew_ntp_root_dispersion_seconds",
+        "The server's claim of its error, beyond half the root delay.",
+        |server| server.quality?.root_dispersion.value(),
+    ),
+    (
+        "clockskew_ntp_precision_seconds",
+        "The server's claim of how coarse its timestamps are. The offset's error includes it.",
+        |server| server.quality?.precision.value(),
+    ),
+    (
+        "clockskew_ntp_witness",
+        "0 for a server on this host that follows only its own clock, else 1.",
+        |server| server.witness.value(),
+    ),
+];
+
+/// Of each server behind a name with several. The columns above show the median one.
+const ADDRESS_COLUMNS: &[Column] = &[
+    (
+        "clockskew_ntp_address_up",
+        "As clockskew_ntp_up, for each address of a name with several.",
+        |server| server.measurement.is_some().value(),
+    ),
+    (
+        "clockskew_ntp_address_offset_seconds",
+        "As clockskew_ntp_offset_seconds, for each address of a name with several.",
+        |server| server.measurement?.skew.estimate().value(),
+    ),
+    (
+        "clockskew_ntp_address_offset_error_seconds",
+        "The true offset was within this distance of clockskew_ntp_address_offset_seconds.",
+        |server| server.measurement?.skew.error().value(),
     ),
 ];
 
 pub fn write(out: &mut Exposition, tier: &TierReport) {
-    let servers = || {
-        tier.servers
-            .iter()
-            .map(|server| (server.server.as_str(), server))
-    };
+    if out.in_full {
+        write_names(out, &tier.servers);
+    }
+    write_summary(out, tier);
+}
+
+fn write_names(out: &mut Exposition, names: &[NameReport]) {
+    let servers = || names.iter().map(|name| (name.server.as_str(), name));
     for (name, help, read) in COLUMNS {
-        let rows = servers().map(|(label, server)| ([label], read(server)));
+        let rows = servers().map(|(label, it)| ([label], read(&it.typical)));
         out.family(name, help, ["server"], rows);
     }
+    let several = servers().filter(|(_, name)| name.addresses.len() > 1);
+    let addresses = several.flat_map(|(label, name)| {
+        let servers = name.addresses.iter();
+        servers.filter_map(move |it| Some((label, it.address?.ip().to_string(), it)))
+    });
+    let addresses: Vec<_> = addresses.collect();
+    for (name, help, read) in ADDRESS_COLUMNS {
+        let rows = addresses
+            .iter()
+            .map(|(label, address, it)| ([*label, address], read(it)));
+        out.family(name, help, ["server", "address"], rows);
+    }
+    out.family(
+        "clockskew_ntp_requests_total",
+        "Polls attempted to the server.",
+        ["server"],
+        servers().map(|(label, name)| ([label], name.requests)),
+    );
     out.family(
         "clockskew_ntp_failures_total",
         "Polls of the server that gave no measurement.",
@@ -70,11 +125,14 @@ pub fn write(out: &mut Exposition, tier: &TierReport) {
             failures.map(move |(reason, count)| ([label, reason.as_str()], count))
         }),
     );
+}
+
+fn write_summary(out: &mut Exposition, tier: &TierReport) {
     out.tally(
         "clockskew_ntp_servers",
         "Tier servers that are usable, unsynchronised or down.",
         "state",
-        &tier.servers.iter().map(|server| server.state).collect(),
+        &tier.states,
     );
     write_spread(
         out,

@@ -5,21 +5,23 @@ use super::scale::{Scale, Share, signed};
 use super::section;
 use super::tone::Tone;
 use crate::label::Label;
-use crate::skew::{Interval, Nanos};
-use crate::snapshot::{
-    Failure, Measurement, NodeReport, PeerKind, PeerReport, ServerReport, Snapshot,
+use crate::model::{
+    Assessment, Doubt, Failure, Measurement, NodeClockReport, PeerReport, PeerState, ServerReport,
 };
-use crate::stored::NodeClock;
+use crate::skew::{Interval, Nanos};
+use crate::view::table::servers_of;
 
-struct Row<'a> {
-    name: &'a str,
+struct Row {
+    name: String,
     note: Option<String>,
     tone: Tone,
+    /// The word on its badge, if that is not the tone's.
+    badge: Option<&'static str>,
     outlier: bool,
-    reading: Reading,
+    bar: Bar,
 }
 
-enum Reading {
+enum Bar {
     /// This host, which the others are measured from.
     Reference,
     Measured {
@@ -29,22 +31,18 @@ enum Reading {
     Missing(&'static str),
 }
 
-pub fn render(snapshot: &Snapshot) -> Html {
-    let node = &snapshot.node;
-    let databases = snapshot.stored.sources.iter().flat_map(|source| {
-        let row = |clock| Row::database(clock, &source.database, node.budget);
+pub fn render(node: &Assessment) -> Html {
+    let databases = node.stored.sources.iter().flat_map(|source| {
+        let row = |clock| Row::database(clock, &source.database);
         source.nodes.iter().map(row)
     });
-    let mut hosts = worst_first(node.peers.iter().map(Row::peer));
-    hosts.insert(0, Row::this_host(node));
-    let groups = [
-        ("Hosts", hosts),
-        (
-            "NTP servers",
-            worst_first(node.tier.servers.iter().map(Row::server)),
-        ),
-        ("Database servers", worst_first(databases)),
-    ];
+    let servers = node.tier.servers.iter().flat_map(servers_of);
+    let mut groups = hosts_by_zone(node);
+    groups.push((
+        "NTP servers".to_owned(),
+        worst_first(servers.map(Row::server)),
+    ));
+    groups.push(("Database servers".to_owned(), worst_first(databases)));
     let rows = || groups.iter().flat_map(|(_, rows)| rows);
 
     let hint = match node.peers.len() {
@@ -80,73 +78,123 @@ pub fn render(snapshot: &Snapshot) -> Html {
     section("clocks", "Clocks", caption, table)
 }
 
-fn worst_first<'a>(rows: impl Iterator<Item = Row<'a>>) -> Vec<Row<'a>> {
+/// This host's zone first.
+fn hosts_by_zone(node: &Assessment) -> Vec<(String, Vec<Row>)> {
+    let other_zone = |peer: &PeerReport| {
+        node.zones
+            .iter()
+            .position(|it| peer.zone.as_ref() == Some(&it.zone))
+    };
+    let rows = |zone| {
+        worst_first(
+            node.peers
+                .iter()
+                .filter(|peer| other_zone(peer) == zone)
+                .map(Row::peer),
+        )
+    };
+    let mut here = rows(None);
+    here.insert(0, Row::this_host(node));
+    let title = node
+        .zone
+        .as_ref()
+        .map_or("Hosts".to_owned(), |zone| format!("Hosts in {zone}"));
+    let others = (node.zones.iter().enumerate())
+        .map(|(index, it)| (format!("Hosts in {}", it.zone), rows(Some(index))));
+    [(title, here)].into_iter().chain(others).collect()
+}
+
+fn worst_first(rows: impl Iterator<Item = Row>) -> Vec<Row> {
     let mut rows: Vec<_> = rows.collect();
     rows.sort_by_key(|row| (!row.outlier, row.tone));
     rows
 }
 
-impl<'a> Row<'a> {
-    fn this_host(node: &NodeReport) -> Self {
-        let outlier = node.cluster.node_outlier;
+impl Row {
+    fn new(name: impl ToString, note: Option<String>, tone: Tone, bar: Bar) -> Self {
         Self {
-            name: "This host",
-            note: None,
-            tone: if outlier { Tone::Over } else { Tone::Neutral },
-            outlier,
-            reading: Reading::Reference,
+            name: name.to_string(),
+            note,
+            tone,
+            badge: None,
+            outlier: false,
+            bar,
         }
     }
 
-    fn peer(peer: &'a PeerReport) -> Self {
-        let note = match (peer.kind, peer.time_to_budget) {
-            (Some(PeerKind::NtpServer), _) => Some("plain NTP, not an exporter".to_owned()),
-            (_, Some(left)) if left > Nanos::ZERO => Some(format!("over budget in {left}")),
+    fn this_host(node: &Assessment) -> Self {
+        let outlier = node.cluster.node_outlier;
+        let tone = if outlier { Tone::Over } else { Tone::Neutral };
+        Self {
+            outlier,
+            ..Self::new("This host", None, tone, Bar::Reference)
+        }
+    }
+
+    fn peer(peer: &PeerReport) -> Self {
+        let undecided = peer.state == PeerState::Unknown;
+        let note = match (peer.doubt, peer.time_to_budget, peer.order_margin) {
+            (Some(Doubt::NtpServer), ..) => Some("plain NTP, not an exporter".to_owned()),
+            (Some(doubt), ..) => Some(doubt.explanation().to_owned()),
+            (_, Some(left), _) if left > Nanos::ZERO => Some(format!("over budget in {left}")),
+            (_, _, Some(margin)) if undecided => Some(format!("order margin {}", signed(margin))),
             _ => None,
         };
-        Self {
-            name: peer.peer.as_str(),
-            note,
-            tone: peer.state.into(),
-            outlier: peer.outlier == Some(true),
-            reading: Reading::new(peer.measurement, peer.failure),
-        }
-    }
-
-    fn server(server: &'a ServerReport) -> Self {
-        Self {
-            name: server.server.as_str(),
-            note: server.stratum.map(|stratum| format!("stratum {stratum}")),
-            tone: server.verdict.map_or(Tone::Down, Tone::from),
-            outlier: false,
-            reading: Reading::new(server.measurement, server.failure),
-        }
-    }
-
-    fn database(clock: &'a NodeClock, database: &str, budget: Nanos) -> Self {
-        let measured = |skew| Reading::Measured {
-            skew,
-            round_trip: None,
+        let ordered = undecided && peer.ordered == Some(true);
+        let tone = if ordered {
+            Tone::Within
+        } else {
+            peer.state.into()
         };
         Self {
-            name: &clock.node,
-            note: Some(match clock.generator_lead.filter(|&lead| lead > budget) {
-                Some(lead) => format!("{database}, stamping {lead} ahead of its own clock"),
-                None => database.to_owned(),
-            }),
-            tone: clock
-                .offset
-                .map_or(Tone::Down, |offset| offset.verdict(budget).into()),
-            outlier: false,
-            reading: clock
-                .offset
-                .map_or(Reading::Missing("It did not answer"), measured),
+            badge: ordered.then_some("ordered"),
+            outlier: peer.outlier == Some(true),
+            ..Self::new(
+                &peer.peer,
+                note,
+                tone,
+                Bar::new(peer.measurement, peer.failure),
+            )
         }
+    }
+
+    fn server((name, server): (String, &ServerReport)) -> Self {
+        let claims = server.stratum.zip(server.quality);
+        let note = claims.map(|(stratum, quality)| match quality.root_distance() {
+            _ if server.witness == Some(false) => "follows this host's own clock".to_owned(),
+            Nanos::ZERO => format!("stratum {stratum}"),
+            distance => format!("stratum {stratum}, root distance {distance}"),
+        });
+        let tone = server.verdict.map_or(Tone::Down, Tone::from);
+        Self::new(
+            name,
+            note,
+            tone,
+            Bar::new(server.measurement, server.failure),
+        )
+    }
+
+    fn database(node: &NodeClockReport, database: &str) -> Self {
+        let note = match node.clock.generator_lead.filter(|_| node.stamps_ahead) {
+            Some(lead) => format!("{database}, stamping {lead} ahead of its own clock"),
+            None => database.to_owned(),
+        };
+        let bar =
+            (node.clock.offset).map_or(Bar::Missing("It did not answer"), |skew| Bar::Measured {
+                skew,
+                round_trip: None,
+            });
+        Self::new(
+            &node.clock.node,
+            Some(note),
+            node.verdict.map_or(Tone::Down, Tone::from),
+            bar,
+        )
     }
 
     fn reach(&self) -> Option<Nanos> {
-        match self.reading {
-            Reading::Measured { skew, .. } => Some(skew.at_most()),
+        match self.bar {
+            Bar::Measured { skew, .. } => Some(skew.at_most()),
             _ => None,
         }
     }
@@ -155,20 +203,20 @@ impl<'a> Row<'a> {
         let state = match self.tone {
             tone if self.outlier => tone.badge("outlier"),
             Tone::Neutral => Html::default(),
-            tone => tone.badge(tone.as_str()),
+            tone => tone.badge(self.badge.unwrap_or(tone.as_str())),
         };
-        let (plot, skew, round_trip) = match self.reading {
-            Reading::Reference => (
+        let (plot, skew, round_trip) = match self.bar {
+            Bar::Reference => (
                 bar(Interval::ZERO, self.tone, scale),
                 html!("<small>reference</small>"),
                 None,
             ),
-            Reading::Missing(why) => (
+            Bar::Missing(why) => (
                 html!("<p>{why}</p>", why),
                 html!("<small>no data</small>"),
                 None,
             ),
-            Reading::Measured { skew, round_trip } => {
+            Bar::Measured { skew, round_trip } => {
                 let (estimate, error) = (signed(skew.estimate()), skew.error());
                 let text = html!(
                     "<b>{estimate}</b> <small>± {error}</small>",
@@ -184,7 +232,7 @@ impl<'a> Row<'a> {
 <td class="skew">{skew}</td><td class="trip">{round_trip}</td></tr>
 "#,
             tone = self.tone,
-            name = self.name,
+            name = &self.name,
             note = self.note.as_deref().unwrap_or_default(),
             state,
             plot,
@@ -194,7 +242,7 @@ impl<'a> Row<'a> {
     }
 }
 
-impl Reading {
+impl Bar {
     fn new(measurement: Option<Measurement>, failure: Option<Failure>) -> Self {
         match measurement {
             Some(Measurement {

@@ -3,8 +3,8 @@
 use super::html::{Html, html};
 use super::scale::{Scale, Share, signed};
 use super::section;
+use crate::model::{Assessment, HistoryPoint};
 use crate::skew::{Interval, Nanos};
-use crate::snapshot::{HistoryPoint, NodeReport};
 
 const MINUTE: Nanos = Nanos::from_secs(60);
 /// A point never stands for longer than this. If the next comes later, the process did not run.
@@ -43,7 +43,7 @@ struct Slice {
     reading: Reading,
 }
 
-pub fn render(node: &NodeReport) -> Html {
+pub fn render(node: &Assessment) -> Html {
     if node.history.iter().all(|point| point.spread.is_none()) {
         let empty =
             html!("<p class=\"empty\">No peer has been measured in the last few minutes.</p>");

@@ -2,15 +2,15 @@
 
 use super::html::{Html, html};
 use super::section;
+use crate::model::{Assessment, ClockEvent, Leap, TimeSource};
 use crate::skew::WallTime;
-use crate::snapshot::{ClockEvent, Leap, NodeReport, TimeSource};
 
 const EVENTS_SHOWN: usize = 10;
 
-pub fn render(node: &NodeReport) -> Html {
+pub fn render(node: &Assessment) -> Html {
     html!(
         "<div class=\"pair\">{events}{state}</div>",
-        events = section("events", "Clock events", "", events(&node.events)),
+        events = section("events", "Clock events", "", events(&node.activity.events)),
         state = section("host", "This host", "", state(node)),
     )
 }
@@ -27,9 +27,10 @@ fn events(events: &[ClockEvent]) -> Html {
     list(newest.map(|event| (date_and_time(event.time), event.to_string())))
 }
 
-fn state(node: &NodeReport) -> Html {
-    let clock = &node.clock;
+fn state(node: &Assessment) -> Html {
+    let clock = &node.activity.clock;
     let trusted = match node.cluster.trusted_time.source {
+        _ if node.cluster.trusted_time.disputed => "disputed by the only NTP server",
         TimeSource::Cluster => "the cluster's median",
         TimeSource::Tier => "the NTP servers",
         TimeSource::Local => "this clock, unconfirmed",

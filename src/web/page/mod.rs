@@ -12,7 +12,7 @@ mod tone;
 
 use self::html::{Html, Markup, html};
 use self::summary::Headline;
-use crate::snapshot::Snapshot;
+use crate::model::Snapshot;
 
 pub struct Page {
     pub body: String,
@@ -29,9 +29,9 @@ pub fn render(snapshot: &Snapshot, fault: Option<&str>, hostname: &str) -> Page 
         Some(_) => Html::default(),
         None => Html::from_iter([
             notices::render(snapshot),
-            clocks::render(snapshot),
+            clocks::render(node),
             history::render(node),
-            stored::render(&snapshot.stored),
+            stored::render(&node.stored),
             host::render(node),
         ]),
     };

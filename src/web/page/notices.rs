@@ -3,8 +3,8 @@
 use super::html::{Html, html};
 use super::scale::signed;
 use super::tone::Tone;
+use crate::model::{Snapshot, Warning};
 use crate::skew::{Nanos, Verdict};
-use crate::snapshot::Snapshot;
 
 pub fn render(snapshot: &Snapshot) -> Html {
     let node = &snapshot.node;
@@ -23,9 +23,6 @@ pub fn render(snapshot: &Snapshot) -> Html {
         let text = "Stop the host that is off from stamping writes, then check its time daemon and \
                     sources. Stepping a fast clock back is not enough: restart its database too.";
         add(Tone::Neutral, "What to do", text);
-    } else if let Some(peak) = node.cluster.spread_peak.filter(|&peak| peak > node.budget) {
-        let text = format!("Clocks were at least {peak} apart within the last minute.");
-        add(Tone::Unknown, "Over budget a moment ago", &text);
     }
     if snapshot.simulated_offset != Nanos::ZERO {
         let text = format!(
@@ -34,15 +31,7 @@ pub fn render(snapshot: &Snapshot) -> Html {
         );
         add(Tone::Neutral, "The offset is simulated", &text);
     }
-    if node.clock.step_back > node.budget {
-        let text = format!(
-            "A database or driver that was running here may still stamp writes {} ahead, until \
-             it is restarted.",
-            node.clock.step_back
-        );
-        add(Tone::Over, "This clock stepped back", &text);
-    }
-    let sources = snapshot.stored.sources.iter();
+    let sources = node.stored.sources.iter();
     if sources.clone().any(|source| !source.findings.is_empty()) {
         let text = "See the tables under Stored data.";
         add(
@@ -51,28 +40,12 @@ pub fn render(snapshot: &Snapshot) -> Html {
             text,
         );
     }
-    if let Some(offset) = node.tier.cluster_offset
-        && offset.verdict(node.budget) == Verdict::Over
-    {
-        let side = if offset.estimate() > Nanos::ZERO {
-            "ahead of"
-        } else {
-            "behind"
-        };
-        let text = format!(
-            "Its median is {} {side} the NTP servers.",
-            offset.estimate().abs()
-        );
-        add(Tone::Unknown, "The cluster is off the NTP tier", &text);
-    }
-    if let Some(spread) = node.tier.spread.filter(|spread| spread.lower > node.budget) {
-        let text = format!(
-            "They are {} apart, so hosts that follow different ones will be too.",
-            spread.estimate
-        );
-        add(Tone::Unknown, "The NTP servers disagree", &text);
+    for &warning in &node.warnings {
+        let (tone, title, text) = warn(warning, !node.zones.is_empty());
+        add(tone, title, &text);
     }
     if node
+        .activity
         .clock
         .time_daemon
         .is_some_and(|it| it.up == Some(false))
@@ -89,4 +62,47 @@ pub fn render(snapshot: &Snapshot) -> Html {
         add(Tone::Unknown, "The last reload was refused", text);
     }
     Html::from_iter(notices)
+}
+
+fn warn(warning: Warning, zoned: bool) -> (Tone, &'static str, String) {
+    match warning {
+        Warning::RecentlyOver(peak) => (
+            Tone::Unknown,
+            "Over budget a moment ago",
+            format!("Clocks were at least {peak} apart within the last minute."),
+        ),
+        Warning::SteppedBack(lead) => (
+            Tone::Over,
+            "This clock stepped back",
+            format!(
+                "A database or driver that was running here may still stamp writes {lead} ahead, \
+                 until it is restarted."
+            ),
+        ),
+        Warning::OffTier(offset) => (
+            Tone::Unknown,
+            if zoned {
+                "This zone is off its NTP tier"
+            } else {
+                "The cluster is off the NTP tier"
+            },
+            format!(
+                "Its median is {} {} the NTP servers.",
+                offset.estimate().abs(),
+                if offset.estimate() > Nanos::ZERO {
+                    "ahead of"
+                } else {
+                    "behind"
+                }
+            ),
+        ),
+        Warning::TierSplit(spread) => (
+            Tone::Unknown,
+            "The NTP servers disagree",
+            format!(
+                "They are {} apart, so hosts that follow different ones will be too.",
+                spread.estimate
+            ),
+        ),
+    }
 }

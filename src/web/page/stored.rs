@@ -3,12 +3,13 @@
 use super::html::{Html, html};
 use super::section;
 use super::tone::Tone;
-use crate::stored::{Finding, Report, Source, SourceReport};
+use crate::model::{Finding, Store, StoreReport, StoredReport};
+use crate::skew::Verdict;
 
 /// The rest are in the JSON and the metrics.
 const FINDINGS_SHOWN: usize = 10;
 
-pub fn render(report: &Report) -> Html {
+pub fn render(report: &StoredReport) -> Html {
     if report.sources.is_empty() {
         return Html::default();
     }
@@ -21,19 +22,19 @@ pub fn render(report: &Report) -> Html {
     )
 }
 
-fn source(source: &SourceReport) -> Html {
+fn source(source: &StoreReport) -> Html {
     let name = match source.source {
-        Source::Sstable => "SSTables",
-        Source::Cql => "Cassandra",
-        Source::Postgres => "PostgreSQL",
+        Store::Sstable => "SSTables",
+        Store::Cql => "Cassandra",
+        Store::Postgres => "PostgreSQL",
     };
     let future = source.future_tables.unwrap_or(0);
-    let badge = match future {
-        0 if source.up && source.future_tables.is_none() => Tone::Neutral.badge("no tables named"),
-        0 if source.up => Tone::Within.badge("clean"),
-        0 => Tone::Unknown.badge("cannot tell"),
-        1 => Tone::Over.badge("1 table ahead"),
-        _ => Tone::Over.badge(&format!("{future} tables ahead")),
+    let badge = match source.verdict {
+        Verdict::Within => Tone::Within.badge("clean"),
+        Verdict::Unknown if source.up => Tone::Neutral.badge("no tables named"),
+        Verdict::Unknown => Tone::Unknown.badge("cannot tell"),
+        Verdict::Over if future == 1 => Tone::Over.badge("1 table ahead"),
+        Verdict::Over => Tone::Over.badge(&format!("{future} tables ahead")),
     };
     let age = source
         .scan_age

@@ -3,7 +3,8 @@
 use super::html::{Html, html};
 use super::scale::signed;
 use super::tone::Tone;
-use crate::snapshot::{NodeReport, PeerState};
+use crate::model::{Assessment, PeerState, Relation, Scope};
+use crate::view::sentence::{relation, sentence};
 
 pub struct Headline {
     tone: Tone,
@@ -12,15 +13,16 @@ pub struct Headline {
 }
 
 impl Headline {
-    pub fn new(node: &NodeReport, fault: Option<&str>) -> Self {
+    pub fn new(node: &Assessment, fault: Option<&str>) -> Self {
         match fault {
             Some(fault) => Self {
                 tone: Tone::Down,
                 sentence: format!("Not measuring: {fault}. Restart the exporter."),
             },
+            // Without other zones this scope is the cluster's.
             None => Self {
-                tone: node.verdict.into(),
-                sentence: node.conclusion(),
+                tone: node.scopes.ordering.verdict().into(),
+                sentence: sentence(&node.scopes.ordering, Scope::Ordering, node),
             },
         }
     }
@@ -36,21 +38,55 @@ impl Headline {
     }
 }
 
-pub fn render(headline: &Headline, node: Option<&NodeReport>) -> Html {
+pub fn render(headline: &Headline, node: Option<&Assessment>) -> Html {
     let (title, reason) = headline.parts();
     html!(
         r#"<section id="summary"><div id="verdict" class="{tone}">{icon}
 <h1><strong>{title}<span class="unseen">:</span></strong> <span class="reason">{reason}</span></h1>
-</div>{figures}</section>"#,
+</div>{zones}{figures}</section>"#,
         tone = headline.tone,
         icon = headline.tone.icon(),
         title,
         reason,
+        zones = node.and_then(zones).unwrap_or_default(),
         figures = node.map(figures).unwrap_or_default(),
     )
 }
 
-fn figures(node: &NodeReport) -> Html {
+/// What is proven in this zone, and what holds against each other one.
+fn zones(node: &Assessment) -> Option<Html> {
+    let own = node.zone.as_ref().filter(|_| !node.zones.is_empty())?;
+    let line = |tone: Tone, title: String, text: String| {
+        html!(
+            "<li class=\"{tone}\">{icon}<span><b>{title}</b> {text}</span></li>\n",
+            tone,
+            icon = tone.icon(),
+            title,
+            text
+        )
+    };
+    let here = line(
+        node.scopes.zone.verdict().into(),
+        format!("This zone, {own}."),
+        sentence(&node.scopes.zone, Scope::Cluster, node),
+    );
+    let others = node.zones.iter().map(|zone| {
+        let tone = match zone.relation {
+            Relation::Within | Relation::Ordered => Tone::Within,
+            Relation::Unordered | Relation::Unmeasured => Tone::Unknown,
+            Relation::Over => Tone::Over,
+        };
+        line(
+            tone,
+            format!("Zone {}", zone.zone),
+            format!("is {}.", relation(zone)),
+        )
+    });
+    let lines = Html::from_iter([here].into_iter().chain(others));
+    Some(html!("<ul id=\"zones\">{lines}</ul>", lines))
+}
+
+fn figures(node: &Assessment) -> Html {
     let unmeasured = || ("–".to_owned(), "needs a measured peer".to_owned());
     let spread = node.cluster.spread.map_or_else(unmeasured, |spread| {
         let (lower, upper) = (spread.lower.to_string(), spread.upper.to_string());
@@ -84,7 +120,7 @@ fn figures(node: &NodeReport) -> Html {
     html!("<dl>{figures}</dl>", figures = Html::from_iter(figures))
 }
 
-fn peers(node: &NodeReport) -> (String, String) {
+fn peers(node: &Assessment) -> (String, String) {
     let count = |state| node.peers.iter().filter(|peer| peer.state == state).count();
     let probed = node.peers.len();
     let states = [

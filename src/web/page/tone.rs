@@ -2,8 +2,8 @@
 
 use super::html::{Html, html};
 use crate::label::labels;
+use crate::model::PeerState;
 use crate::skew::Verdict;
-use crate::snapshot::PeerState;
 
 labels! {
     /// Worst first. The label names a class in the style sheet and an icon in the page.

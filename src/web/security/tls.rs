@@ -16,7 +16,7 @@ use tokio_rustls::TlsAcceptor;
 
 use super::file::{ClientAuth, Curve, Tls, Version};
 use super::{MAX_FILE_BYTES, names};
-use crate::config::read_text;
+use crate::input::read_text;
 
 /// The text of the certificates and the key, whether inline or from files.
 #[derive(Default, PartialEq)]

@@ -81,7 +81,7 @@ fn tier_servers_are_measured_with_the_right_sign_and_size() {
 #[test]
 #[ignore = "needs chronyd; run tests/run"]
 fn the_tier_names_the_wrong_one_of_two_nodes() {
-    let tier = Chronyd::local();
+    let tier = Chronyd::with_offset(0.0);
     let fast = Exporter::builder().offset("600ms").start();
     let good = Exporter::start(&(peers_config([fast.peers]) + &tier_config([tier.address])));
 

@@ -56,13 +56,13 @@ fn nodes_agree_on_witnesses_and_replace_those_that_die() {
 }
 
 #[test]
-fn a_node_also_probes_its_own_zone_which_it_finds_in_the_list() {
-    let [witness, unzoned, other, in_file, by_default, own] = ranked();
-    let _peers = [witness, in_file, by_default].map(|address| start_at(address, ""));
+fn a_node_also_probes_its_own_zone_which_it_finds_in_the_list_and_two_in_each_other() {
+    let [witness, unzoned, other, third, in_file, by_default, own] = ranked();
+    let _peers = [witness, other, third, in_file, by_default].map(|address| start_at(address, ""));
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("peers.json");
     let groups = json!([
-        { "targets": [witness, other], "labels": { "zone": "us" } },
+        { "targets": [witness, other, third], "labels": { "zone": "us" } },
         { "targets": [in_file], "labels": { "zone": "EU" } },
         { "targets": [by_default] },
     ]);
@@ -73,11 +73,10 @@ fn a_node_also_probes_its_own_zone_which_it_finds_in_the_list() {
          files = [{{ path = {path:?}, zone = 'eu' }}]\n"
     );
     let node = start_at(own, &config);
-    measures(&node, [witness, in_file, by_default]);
+    measures(&node, [witness, other, in_file, by_default]);
 
-    let _other = start_at(other, "");
     node.reload(config + "zone = 'us'");
-    measures(&node, [witness, other]);
+    measures(&node, [witness, other, third, in_file, by_default]);
 }
 
 #[test]

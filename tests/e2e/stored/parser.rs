@@ -1,6 +1,6 @@
 //! Properties of the `Statistics.db` parser.
 
-use clockskew_exporter::stored::Timestamp;
+use clockskew_exporter::model::Timestamp;
 use clockskew_exporter::stored::sstable::statistics::{Format, ParseError, Timestamps, parse};
 use proptest::prelude::*;
 use proptest::sample::Index;

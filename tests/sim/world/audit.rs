@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
+use clockskew_exporter::model::{Assessment, Measurement};
 use clockskew_exporter::skew::{Nanos, Uptime, Verdict};
-use clockskew_exporter::snapshot::{Measurement, NodeReport};
 
 use super::{World, machine_named};
 
@@ -80,7 +80,7 @@ impl Ledger {
     }
 }
 
-fn time_over(report: &NodeReport) -> Nanos {
+fn time_over(report: &Assessment) -> Nanos {
     report.cluster.verdict_time.get(Verdict::Over)
 }
 
@@ -129,7 +129,7 @@ impl World {
     }
 
     /// Two of the clocks must really have been over budget at one moment.
-    fn check_over(&self, host: usize, report: &NodeReport, since: Nanos) {
+    fn check_over(&self, host: usize, report: &Assessment, since: Nanos) {
         let peers = report.peers.iter().map(|peer| machine_named(&peer.peer));
         let clocks: Vec<_> = peers.chain([host]).map(|at| &self.clocks[at]).collect();
         let was_over = clocks.iter().enumerate().any(|(index, a)| {
@@ -143,8 +143,8 @@ impl World {
 
     /// An excursion is provable if the network completed an exchange in its second half, in less
     /// time than the skew exceeded the budget by.
-    fn check_excursions(&mut self, host: usize, report: &NodeReport) {
-        let (now, own, settings) = (self.now, &self.clocks[host], &self.plan.settings.peers);
+    fn check_excursions(&mut self, host: usize, report: &Assessment) {
+        let (now, own, settings) = (self.now, &self.clocks[host], &self.plan.settings.probes);
         let (ledger, round) = (&self.hosts[host].ledger, settings.interval);
         let start = ledger.rounds_ago(3);
         // A burst's later requests follow its first by up to an eighth of a round each.

@@ -81,7 +81,7 @@ pub fn run(seed: u64, interval: Nanos, seconds: f64) -> World {
     plan.seed = seed;
     plan.network = network(&mut dice, hosts);
     plan.unstamped = (0..hosts).filter(|_| dice.random_bool(0.2)).collect();
-    plan.settings.peers.interval = interval;
+    plan.settings.probes.interval = interval;
 
     let daemon = |&home| (home, *SLEW_LIMITS.choose(&mut dice).unwrap());
     let daemons = plan.hosts.iter().map(daemon).collect();

@@ -1,6 +1,7 @@
 //! A machine's clock as a function of true time, which is counted from the start of the run.
 
-use clockskew_exporter::clock::{Now, Reading};
+use clockskew_exporter::clock::Reading;
+use clockskew_exporter::model::Now;
 use clockskew_exporter::skew::{Interval, Nanos, Rate, Uptime, WallTime};
 
 const STOPPED: Rate = Rate(-1.0);

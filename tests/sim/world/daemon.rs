@@ -1,25 +1,24 @@
 //! Drives each host's state machines in the order that the daemon's threads do.
 
-use std::collections::HashMap;
-
 use clockskew_exporter::clock::TICK;
-use clockskew_exporter::node::{Link, Node, Params, Poll, ServerAnswer};
-use clockskew_exporter::peers::witnesses::Policy;
-use clockskew_exporter::peers::{Addresses, Assignment, Standing, Target};
-use clockskew_exporter::probe::{Datagram, NodeId, Responder, Stamp};
-use clockskew_exporter::skew::{Interval, Nanos};
-use clockskew_exporter::snapshot::{Failure, Leap};
+use clockskew_exporter::judge::Record;
+use clockskew_exporter::model::{DiscoveryProgress, NodeId};
+use clockskew_exporter::node::Node;
+use clockskew_exporter::peers::{Assignment, Chooser, ThisHost};
+use clockskew_exporter::probe::{Datagram, Link, Mode, Packet, Responder, Stamp};
+use clockskew_exporter::skew::Nanos;
 use rand::RngExt;
 
 use super::audit::{Exchange, Ledger};
-use super::{World, address, machine_at, machine_named, name};
+use super::{World, address, machine_at, name};
 
 const RESOLUTION: Nanos = Nanos(1);
 /// The longest way between the process and the wire, which only kernel timestamps leave out.
 const STACK: Nanos = Nanos::from_micros(60);
 
 pub struct Host {
-    pub node: Node,
+    pub node: Node<Record>,
+    chooser: Chooser,
     pub responder: Responder,
     pub ledger: Ledger,
     pub requests: u64,
@@ -46,8 +45,6 @@ enum Kind {
     Request(Request),
     Reply(Reply),
     ChoosePeers,
-    Poll { server: usize },
-    Polled(Polled),
     Scrape,
 }
 
@@ -71,23 +68,13 @@ struct Reply {
     arrived: Nanos,
 }
 
-#[derive(Clone, Copy)]
-struct Polled {
-    server: usize,
-    sent: Nanos,
-    answered: Option<Nanos>,
-}
-
 impl World {
     pub(super) fn boot(&mut self, host: usize) {
         let process = self.new_process(host);
         self.hosts.push(process);
-        let phase = self.plan.settings.peers.interval.scale(self.dice.random());
+        let phase = self.plan.settings.probes.interval.scale(self.dice.random());
         self.plan_in(phase / 10, host, Kind::ChoosePeers);
         self.plan_in(phase, host, Kind::Scrape);
-        for server in self.hosts().end..self.clocks.len() {
-            self.plan_in(phase, host, Kind::Poll { server });
-        }
     }
 
     /// Replaces the exporter's process, which forgets everything and takes a new id.
@@ -101,15 +88,26 @@ impl World {
             NodeId(self.dice.random()),
             self.clocks[host].reading(self.now),
         );
-        let params = Params::new(id, RESOLUTION, &self.plan.settings);
-        let mut node = Node::new(params, reading.now.uptime, &mut self.dice);
+        let (params, uptime) = (
+            self.plan.settings.params(id, RESOLUTION),
+            reading.now.uptime,
+        );
+        let mut node = Node::new(params, Record::new(uptime), uptime, &mut self.dice);
         let servers: Vec<_> = (self.hosts().end..self.clocks.len()).map(name).collect();
-        node.set_servers(&servers);
+        let (mut chooser, mut settings) = (Chooser::default(), self.plan.settings.peers.clone());
+        settings.zone = self.zone(host);
+        chooser.set_list(
+            &settings,
+            &servers,
+            self.list.iter().cloned(),
+            ThisHost::default(),
+        );
         node.handle_clock(reading);
         let mut responder = Responder::new(id, RESOLUTION);
         responder.handle_clock(reading);
         Host {
             node,
+            chooser,
             responder,
             ledger: Ledger::new(self.now),
             requests: 0,
@@ -127,9 +125,15 @@ impl World {
     }
 
     pub(super) fn dispatch(&mut self, event: Event) {
+        if let (Kind::Request(request), false) = (event.kind, self.hosts().contains(&event.host)) {
+            return self.serve(event.host, request);
+        }
         let (host, state) = (event.host, &self.hosts[event.host]);
         let peers = &self.plan.settings.peers;
-        let (interval, has_witnesses) = (peers.interval, self.plan.listed > peers.mesh_limit);
+        let (interval, has_witnesses) = (
+            self.plan.settings.probes.interval,
+            self.plan.listed > peers.mesh_limit,
+        );
         match event.kind {
             Kind::Request(Request { arrived, .. }) | Kind::Reply(Reply { arrived, .. })
                 if arrived < state.deaf_until => {}
@@ -147,8 +151,6 @@ impl World {
                     self.plan_in(interval, host, Kind::ChoosePeers);
                 }
             }
-            Kind::Poll { server } => self.poll(host, server),
-            Kind::Polled(polled) => self.finish_poll(host, polled),
             Kind::Scrape => {
                 self.audit(host);
                 self.plan_in(interval, host, Kind::Scrape);
@@ -162,7 +164,8 @@ impl World {
         self.hosts[host].node.handle_clock(reading);
         self.hosts[host].node.handle_timeout(reading.now);
         while let Some(transmit) = self.hosts[host].node.poll_transmit(reading.now) {
-            self.hosts[host].requests += 1;
+            let to_peer = self.hosts().contains(&machine_at(transmit.to));
+            self.hosts[host].requests += u64::from(to_peer);
             let written = self.now;
             self.send(host, machine_at(transmit.to), |left, arrived| {
                 Kind::Request(Request {
@@ -241,6 +244,9 @@ impl World {
         };
         state.node.handle_clock(reading);
         (state.node).handle_reply(request.link, &reply.bytes, stamp, reading.now.uptime);
+        if reply.server >= self.plan.hosts.len() {
+            return self.wake(host);
+        }
         state.ledger.exchanges.push_back(Exchange {
             peer: reply.server,
             at,
@@ -252,24 +258,15 @@ impl World {
     }
 
     fn choose_peers(&mut self, host: usize) {
-        let (zone, uptime) = (self.zone(host), self.clocks[host].now(self.now).uptime);
-        let (state, settings) = (&mut self.hosts[host], &self.plan.settings.peers);
-        let standings: HashMap<_, _> = state.node.standings(uptime).into_iter().collect();
-        let standing = |target: &Target| *standings.get(target).unwrap_or(&Standing::Untried);
-        let policy = Policy {
-            mesh_limit: settings.mesh_limit,
-            witnesses: settings.witnesses,
-        };
-        let resolve = |target: &Target| {
-            let addresses = Addresses::Known(vec![address(machine_named(target))]);
-            (target.clone(), addresses)
-        };
-        let selected = self.roster.select(policy, zone.as_ref(), standing);
-        let assignment = Assignment {
-            listed: self.plan.listed,
-            complete: true,
-            peers: selected.into_iter().map(resolve).collect(),
-        };
+        let (uptime, state) = (
+            self.clocks[host].now(self.now).uptime,
+            &mut self.hosts[host],
+        );
+        let standings = state.node.standings(uptime);
+        let no_names = |_: &_, _| unreachable!("every name is an address");
+        let assignment = state
+            .chooser
+            .choose(&standings, DiscoveryProgress::COMPLETE, no_names);
         if state.assigned.as_ref() != Some(&assignment) {
             state.node.assign(assignment.clone(), uptime);
             state.assigned = Some(assignment);
@@ -277,43 +274,27 @@ impl World {
         }
     }
 
-    fn poll(&mut self, host: usize, server: usize) {
-        let timeout = self.plan.settings.peers.timeout;
-        let out = self.network.carry(host, server, &mut self.dice);
-        let back = self.network.carry(server, host, &mut self.dice);
-        let trip = out.zip(back).filter(|&(out, back)| out + back < timeout);
-        let polled = Polled {
-            server,
-            sent: self.now,
-            answered: trip.map(|(out, _)| self.now + out),
+    fn serve(&mut self, server: usize, request: Request) {
+        let now = self.clocks[server].now(self.now).wall.into();
+        let reply = Packet {
+            version: 4,
+            mode: Mode::Server,
+            stratum: 2,
+            precision: -25,
+            origin: Packet::parse(&request.bytes).unwrap().transmit,
+            receive: now,
+            transmit: now,
+            ..Packet::default()
         };
-        let wait = trip.map_or(timeout, |(out, back)| out + back);
-        self.plan_in(wait, host, Kind::Polled(polled));
-        self.plan_in(self.plan.settings.ntp.interval, host, Kind::Poll { server });
-    }
-
-    /// Stands in for rsntp, which reads the real clock.
-    fn finish_poll(&mut self, host: usize, polled: Polled) {
-        let clock = &self.clocks[host];
-        let (sent, reading) = (clock.now(polled.sent), clock.reading(self.now));
-        let answer = |answered| {
-            let there = self.clocks[polled.server].now(answered).wall;
-            let skew = Interval::between(there - reading.now.wall, there - sent.wall);
-            ServerAnswer {
-                from: address(polled.server),
-                skew,
-                round_trip: skew.width(),
-                stratum: 2,
-                leap: Leap::None,
-            }
-        };
-        let poll = Poll {
-            sent: sent.uptime,
-            outcome: polled.answered.map(answer).ok_or(Failure::Timeout),
-        };
-        let node = &mut self.hosts[host].node;
-        node.handle_clock(reading);
-        node.handle_poll(&name(polled.server), poll, reading.now.uptime);
-        self.wake(host);
+        let bytes = reply.encode(None);
+        self.send(server, request.client, |left, arrived| {
+            Kind::Reply(Reply {
+                request,
+                server,
+                bytes,
+                left,
+                arrived,
+            })
+        });
     }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use clockskew_exporter::probe::NodeId;
+use clockskew_exporter::model::NodeId;
+use clockskew_exporter::model::{PeerState, Snapshot};
 use clockskew_exporter::skew::{Interval, Nanos, Verdict};
-use clockskew_exporter::snapshot::{PeerState, Snapshot};
 use clockskew_exporter::web::metrics;
 
 use super::{Plan, World, machine_named, ms};
@@ -105,10 +105,9 @@ impl World {
             node: self.report(host),
             responder: self.hosts[host].responder.report.clone(),
             discovery: Vec::new(),
-            stored: Default::default(),
             last_reload_successful: true,
         };
-        let scrape = metrics::render(&snapshot).expect("a snapshot renders");
+        let scrape = metrics::render(&snapshot, Default::default()).expect("a snapshot renders");
         let lines = scrape.lines();
         lines.filter(|line| line.starts_with("clockskew_")).count()
     }

@@ -14,10 +14,10 @@ mod queue;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use clockskew_exporter::config::Settings;
-use clockskew_exporter::peers::witnesses::Roster;
-use clockskew_exporter::peers::{Member, Target, Zone};
+use clockskew_exporter::judge::assess;
+use clockskew_exporter::model::Assessment;
+use clockskew_exporter::model::{ListedPeer, Target, Zone};
 use clockskew_exporter::skew::{Nanos, Uptime, WallTime};
-use clockskew_exporter::snapshot::NodeReport;
 use rand::{RngExt, SeedableRng};
 
 pub use self::audit::Checked;
@@ -111,7 +111,7 @@ pub struct World {
     dice: Dice,
     clocks: Vec<Clock>,
     hosts: Vec<Host>,
-    roster: Roster,
+    list: Vec<ListedPeer>,
     queue: Queue<Event>,
 }
 
@@ -129,11 +129,11 @@ impl World {
             clocks: plan.hosts.iter().chain(&plan.servers).map(clock).collect(),
             dice,
             hosts: Vec::new(),
-            roster: Roster::default(),
+            list: Vec::new(),
             queue: Queue::default(),
             plan,
         };
-        world.roster = Roster::new((0..world.plan.listed).map(|host| Member {
+        world.list = Vec::from_iter((0..world.plan.listed).map(|host| ListedPeer {
             target: name(host),
             zone: world.zone(host),
         }));
@@ -171,12 +171,13 @@ impl World {
         }
     }
 
-    pub fn report(&self, host: usize) -> NodeReport {
+    pub fn report(&self, host: usize) -> Assessment {
         let now = self.clocks[host].now(self.now);
-        self.hosts[host].node.report(now)
+        let node = &self.hosts[host].node;
+        assess(&node.evidence(now), &node.observer())
     }
 
-    pub fn reports(&self) -> impl Iterator<Item = NodeReport> {
+    pub fn reports(&self) -> impl Iterator<Item = Assessment> {
         self.hosts().map(|host| self.report(host))
     }
 

@@ -1,0 +1,10 @@
+//! What every reader of users' input shares: text, self-checking values, host names and limits.
+
+pub mod limits;
+mod lookup;
+mod text;
+pub mod values;
+
+pub use lookup::resolve;
+pub use text::read_text;
+pub use values::{Pace, Period, from_text};

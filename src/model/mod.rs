@@ -1,0 +1,28 @@
+//! The vocabulary, as plain data: what sources gather, and what the judgement makes of it.
+//!
+//! The serialised form of a [`Snapshot`] is the public JSON of `/api/v1/status`: fields may be
+//! added, never renamed.
+
+mod assessment;
+mod clock;
+mod cluster;
+mod evidence;
+mod identity;
+mod list;
+mod peer;
+mod reason;
+mod stored;
+mod target;
+mod tier;
+
+pub use self::assessment::*;
+pub use self::clock::*;
+pub use self::cluster::*;
+pub use self::evidence::*;
+pub use self::identity::*;
+pub use self::list::*;
+pub use self::peer::*;
+pub use self::reason::*;
+pub use self::stored::*;
+pub use self::target::*;
+pub use self::tier::*;

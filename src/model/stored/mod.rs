@@ -1,0 +1,13 @@
+//! Timestamps in stored data: what scans saw, and which of it lies in the future.
+
+mod failure;
+mod report;
+mod scan;
+mod table;
+mod timestamp;
+
+pub use self::failure::*;
+pub use self::report::*;
+pub use self::scan::*;
+pub use self::table::*;
+pub use self::timestamp::*;

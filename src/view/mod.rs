@@ -1,0 +1,7 @@
+//! Puts an assessment into words, tables and log lines. Nothing here compares with a budget.
+
+pub mod audit;
+pub mod log;
+mod phrases;
+pub mod sentence;
+pub mod table;
