@@ -6,8 +6,16 @@ use serde_json::Value;
 
 use crate::support::{Sample, Scrape};
 
-/// Labels and fields whose text is for people, or differs from one process to the next.
-const FREE_TEXT: [&str; 5] = ["conclusion", "id", "message", "problems", "version"];
+/// Labels and fields whose text is for people, or differs between processes or with load.
+const FREE_TEXT: [&str; 7] = [
+    "conclusion",
+    "id",
+    "message",
+    "mode",
+    "problems",
+    "timestamping",
+    "version",
+];
 
 /// Parts of the names of figures that two processes do not share, even in the same situation.
 const OWN_FIGURES: [&str; 7] = [
@@ -20,20 +28,22 @@ const OWN_FIGURES: [&str; 7] = [
     "_drift_",
 ];
 
-/// Far above the noise of loopback, and far below the offsets in the tests.
-const TOLERANCE: f64 = 0.02;
+/// Far above the noise of loopback, and far below the offsets in the tests. A lead of hours also
+/// shrinks between two scrapes.
+fn is_near(old: f64, new: f64) -> bool {
+    (old - new).abs() < 0.02 + 0.001 * old.abs()
+}
 
 /// Series that are gone, or have other labels, another type or another value.
 pub fn of_series(old: &Scrape, new: &Scrape) -> Vec<String> {
     let is_kept = |old: &Sample| {
         let is_own = OWN_FIGURES.iter().any(|part| old.name.contains(part));
         new.all(&old.name, &[]).into_iter().any(|new| {
-            fixed_labels(old) == fixed_labels(new)
-                && (is_own || (old.value - new.value).abs() < TOLERANCE)
+            fixed_labels(old) == fixed_labels(new) && (is_own || is_near(old.value, new.value))
         })
     };
     let changed = old.samples.iter().filter(|it| !is_kept(it));
-    let changed = changed.map(|it| format!("{it:?}, now {:?}", new.all(&it.name, &[])));
+    let changed = changed.map(|it| format!("{}{:?}", it.name, fixed_labels(it)));
     changed.chain(of_families(old, new)).collect()
 }
 

@@ -17,12 +17,19 @@ use crate::support::{
 #[track_caller]
 fn assert_nothing_is_lost([old, new]: &[Exporter; 2]) {
     let status = |node: &Exporter| node.get("/api/v1/status").json();
-    let started = Instant::now();
+    let changed = || difference::of_series(&old.scrape(), &new.scrape());
+    let (mut series, started) = (changed(), Instant::now());
     wait_until("both versions report the same", || {
-        let mut lost = difference::of_series(&old.scrape(), &new.scrape());
-        lost.extend(difference::of_json(&status(old), &status(new)));
-        assert!(started.elapsed() < PATIENCE, "{lost:#?}");
-        lost.is_empty()
+        let still = changed();
+        series.retain(|it| still.contains(it));
+        let fields = difference::of_json(&status(old), &status(new));
+        assert!(
+            started.elapsed() < PATIENCE,
+            "{series:#?} {fields:#?}\n{}\n{}",
+            old.scrape(),
+            new.scrape()
+        );
+        series.is_empty() && fields.is_empty()
     });
 }
 
