@@ -289,7 +289,7 @@ fn members_become_peers_and_data_centres_become_zones() {
     let member = |byte| SocketAddr::from(([127, 0, 0, byte], port));
     let discovery =
         node.config("main", &[]) + &format!("discover_peers = true\npeer_port = {port}");
-    let _far: Vec<_> = FAR_MEMBERS
+    let mut far: Vec<_> = FAR_MEMBERS
         .map(|byte| Exporter::builder().peers_address(member(byte)).start())
         .collect();
 
@@ -304,4 +304,18 @@ fn members_become_peers_and_data_centres_become_zones() {
     assert_eq!(listed as usize, MEMBERS.len());
     // The zone's three, and at most one witness with two stand-ins.
     assert!(scrape.all("clockskew_peer_up", &[]).len() <= 6, "{scrape}");
+
+    // A member needs no setting of its own to know its zone.
+    let [own, other] = [FAR_MEMBERS.start(), FAR_MEMBERS.end()].map(|&byte| member(byte));
+    far.remove(0);
+    let exporter = Exporter::builder()
+        .config(&discovery)
+        .peers_address(own)
+        .start();
+    exporter.scrape_until("it knows its data centre, and a peer's", |scrape| {
+        let status = exporter.get("/api/v1/status").json();
+        let mut peers = status["peers"].as_array().unwrap().iter();
+        scrape.get("clockskew_zone_info", &[("clock_zone", "far")]) == Some(1.0)
+            && peers.any(|it| it["peer"] == other.to_string() && it["zone"] == "far")
+    });
 }
