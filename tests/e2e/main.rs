@@ -14,3 +14,4 @@ mod network;
 mod release;
 mod stored;
 mod web;
+mod witnesses;
