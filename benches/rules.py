@@ -1,142 +1,46 @@
 #!/usr/bin/env python3
-"""The cost of the shipped rules in a real Prometheus, on synthetic fleets of several sizes.
+"""What the shipped rules cost a real Prometheus, and how soon they page, in a large fleet.
 
-Each node has the series that the rules read, for 16 witnesses and 3 neighbours. One node is
-200 ms fast, so the page and its templates are evaluated too. Prints a Markdown table.
+A fleet of real exporters in three zones is scraped once, and its pages are copied up to size.
+One node then turns 200 ms fast, and must be paged for through a real Alertmanager.
 """
 
 import argparse
 import json
 import os
-import random
-import signal
+import re
 import socket
-import statistics
 import subprocess
 import tempfile
 import threading
 import time
-import urllib.parse
 import urllib.request
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 TOOLS = Path(os.environ.get("CLOCKSKEW_TOOLS", REPOSITORY / "target/tools"))
+EXPORTER = (
+    Path(os.environ.get("CARGO_TARGET_DIR", REPOSITORY / "target")) / "debug/clockskew-exporter"
+)
+RELEASE = "0f58278"
+RULES = [f"config/prometheus/{name}.rules.yml" for name in ("recording", "alerts", "optional")]
 
-WITNESSES = 16
-ZONE_SIZE = 50
-NEIGHBOURS = 3
+# Above the mesh limit, so that the real nodes choose witnesses as any larger fleet does.
+REAL_NODES = 48
+ZONES = "abc"
+VERSIONS = 3
 NODES_PER_TARGET = 100
-FAST_OFFSET = 0.2
-ERROR = 50e-6
 
 INTERVAL_SECONDS = 10
-# The widest window that the rules read per peer must be full before timing starts.
+# The widest window that any rule reads for each peer must be full before timing starts.
 WARM_UP_SECONDS = 160
-READINGS = 6
-
-
-def node_series(node: int, fleet: int, noise: random.Random) -> Iterator[str]:
-    def offset(of: int) -> float:
-        return FAST_OFFSET if of == fleet - 1 else 0.0
-
-    def series(metric: str, value: float, labels: str = "") -> str:
-        return f'clockskew_{metric}{{instance="db-{node}"{labels}}} {value}\n'
-
-    zone = node - node % ZONE_SIZE
-    neighbours = range(zone + WITNESSES, zone + WITNESSES + NEIGHBOURS)
-    peers = [peer for peer in [*range(WITNESSES), *neighbours] if peer != node]
-    for peer in peers:
-        label = f',peer="db-{peer}:10123"'
-        skew = offset(peer) - offset(node) + noise.uniform(-ERROR, ERROR)
-        yield series("relative_skew_seconds", skew, label)
-        yield series("relative_skew_error_seconds", noise.uniform(ERROR, 2 * ERROR), label)
-        yield series("peer_up", 1, label)
-        yield series("peer_info", 1, f'{label},id="{peer:016x}"')
-    verdict = "over" if offset(node) else "within"
-    for state in ("within", "over", "unknown", "down"):
-        yield series("peers", len(peers) * (state == verdict), f',state="{state}"')
-    for kind in ("", "_lower_bound", "_upper_bound", "_peak"):
-        yield series(f"offset_spread{kind}_seconds", offset(node))
-    for direction in ("forward", "backward"):
-        yield series("clock_steps_total", 0, f',direction="{direction}"')
-    yield series("node_info", 1, f',id="{node:016x}"')
-    yield series("node_offset_seconds", offset(node))
-    yield series("node_outlier", int(verdict == "over"))
-    yield series("node_jumps_total", 0)
-    yield series("future_timestamp_seconds", 0, ',cause="step_back"')
-    yield series("time_daemon_up", 1)
-    yield series("budget_seconds", 0.005)
-
-
-@contextmanager
-def exporters(fleet: int) -> Iterator[list[dict[str, object]]]:
-    """Serves the fleet on loopback, many nodes to a target, and yields the targets."""
-    noise = random.Random(0)
-
-    def page(first: int) -> bytes:
-        nodes = range(first, min(first + NODES_PER_TARGET, fleet))
-        return "".join(line for node in nodes for line in node_series(node, fleet, noise)).encode()
-
-    # A few versions of each page, so that values change from scrape to scrape.
-    pages = {f"/{n}": [page(n) for _ in range(3)] for n in range(0, fleet, NODES_PER_TARGET)}
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self) -> None:
-            self.send_response(200)
-            self.send_header("Content-Type", "text/plain; version=0.0.4")
-            self.end_headers()
-            self.wfile.write(noise.choice(pages[self.path]))
-
-        def log_message(self, format: str, *args: object) -> None:
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        address = f"127.0.0.1:{server.server_port}"
-        yield [
-            {"targets": [address], "labels": {"__metrics_path__": path, "instance": path}}
-            for path in pages
-        ]
-        server.shutdown()
-
-
-@contextmanager
-def prometheus(targets: list[dict[str, object]]) -> Iterator[tuple[str, Callable[[], None]]]:
-    """Runs Prometheus with the shipped rules. Yields its address, and a way to unload them."""
-    # Under the shipped job name, these batches would be counted as nodes.
-    job = {"job_name": "synthetic", "honor_labels": True, "static_configs": targets}
-    config = {
-        "global": {"scrape_interval": f"{INTERVAL_SECONDS}s"},
-        "rule_files": [str(REPOSITORY / "config/prometheus/*.rules.yml")],
-        "scrape_configs": [job],
-    }
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "prometheus.yml")
-        file.write_text(json.dumps(config), encoding="utf-8")
-        command = [
-            str(TOOLS / "bin/prometheus"),
-            "--config.file=prometheus.yml",
-            "--storage.tsdb.path=data",
-            f"--web.listen-address={address}",
-            "--log.level=error",
-        ]
-        with subprocess.Popen(command, cwd=folder) as server:
-
-            def unload_rules() -> None:
-                file.write_text(json.dumps(config | {"rule_files": []}), encoding="utf-8")
-                server.send_signal(signal.SIGHUP)
-
-            try:
-                yield address, unload_rules
-            finally:
-                server.kill()
+FAULT_AFTER_SECONDS = 70
+# Every group runs a whole number of times.
+TIMED_SECONDS = 120
 
 
 def get(url: str) -> str:
@@ -144,74 +48,258 @@ def get(url: str) -> str:
         return str(response.read(), "utf-8")
 
 
-def api(address: str, endpoint: str, **parameters: str) -> dict[str, Any]:
-    answer = get(f"http://{address}/api/v1/{endpoint}?{urllib.parse.urlencode(parameters)}")
-    data: dict[str, Any] = json.loads(answer)["data"]
-    return data
+def wait_for(what: str, holds: Callable[[], object]) -> None:
+    deadline = time.monotonic() + 180
+    while time.monotonic() < deadline:
+        try:
+            if holds():
+                return
+        except OSError:
+            pass
+        time.sleep(0.2)
+    raise SystemExit(f"waited in vain for {what}")
 
 
-def per_interval(address: str, cost: Callable[[dict[str, Any]], float]) -> float:
-    """The cost of every rule, weighted by how often it runs."""
-    total = 0.0
-    for group in api(address, "rules")["groups"]:
-        for rule in group["rules"]:
-            if "lastError" in rule:
-                raise SystemExit(f"{rule['name']} failed: {rule['lastError']}")
-            total += cost(rule) * INTERVAL_SECONDS / group["interval"]
-    return total
+class Lab(ExitStack):
+    """Processes, each in a folder of its own, that end with the block."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.ports: set[int] = set()
+
+    def port(self) -> int:
+        while True:
+            with socket.create_server(("127.0.0.1", 0)) as free:
+                port: int = free.getsockname()[1]
+            if port not in self.ports:
+                self.ports.add(port)
+                return port
+
+    def start(self, command: list[str | Path], files: dict[str, str]) -> None:
+        folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
+        for name, text in files.items():
+            (folder / name).write_text(text, encoding="utf-8")
+        # Where tests/setup/lab.sh makes Alertmanager look for its templates.
+        (folder / "share").symlink_to(TOOLS / "debian/usr/share")
+        process = subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
+        self.callback(self.enter_context(process).kill)
+
+    def chronyd(self, source: str) -> int:
+        port = self.port()
+        config = f"""port {port}
+            bindaddress 127.0.0.1
+            bindacqaddress 127.0.0.1
+            allow 127.0.0.1
+            cmdport 0
+            bindcmdaddress /
+            pidfile pid
+            {source}
+        """
+        flags = ["-4", "-x", "-U", "-d", "-t", "600", "-f", "chrony.conf"]
+        self.start([TOOLS / "bin/chronyd", *flags], {"chrony.conf": config})
+        return port
+
+    def exporter(self, port: int, config: str, *flags: str) -> str:
+        address = f"127.0.0.1:{port}"
+        listen = [f"--web.listen-address={address}", f"--peers.listen-address={address}"]
+        self.start([EXPORTER, "--config.file=config.toml", *listen, *flags], {"config.toml": config})
+        return f"http://{address}/metrics"
 
 
-def samples_read(address: str, rule: dict[str, Any]) -> float:
-    stats = api(address, "query", query=f"count({rule['query']})", stats="all")["stats"]
-    return float(stats["samples"]["totalQueryableSamples"])
+@dataclass
+class Recording:
+    """A few scrapes of each real node, and of one that is 200 ms fast."""
+
+    healthy: list[list[str]]
+    fast: list[str]
+
+    @classmethod
+    def make(cls, per_peer: bool) -> "Recording":
+        with Lab() as lab:
+            root = lab.chronyd("local stratum 1")
+            follow = f"server 127.0.0.1 port {root} minpoll -2 maxpoll -2"
+            servers = [f"127.0.0.1:{lab.chronyd(follow)}" for _ in range(3)]
+            nodes = [(lab.port(), ZONES[n % len(ZONES)]) for n in range(REAL_NODES)]
+            targets = ", ".join(f'{{address = "127.0.0.1:{p}", zone = "{z}"}}' for p, z in nodes)
+
+            def start(port: int, zone: str, *flags: str) -> str:
+                config = f"""metrics.per_peer = {json.dumps(per_peer)}
+                    ntp = {{servers = {json.dumps(servers)}, interval = "2s"}}
+                    peers = {{zone = "{zone}", targets = [{targets}], interval = "2s"}}
+                """
+                return lab.exporter(port, config, *flags)
+
+            urls = [start(port, zone) for port, zone in nodes]
+            fast = start(lab.port(), ZONES[-1], "--simulate-offset=200ms")
+            settled = ['verdict_code{scope="cluster"} 0\n', 'ntp_servers{state="usable"} 3\n']
+            wait_for("a settled fleet", lambda: all(s in get(url) for url in urls for s in settled))
+            wait_for("an outlier", lambda: "\nclockskew_node_outlier 1\n" in get(fast))
+            rounds = []
+            for _ in range(VERSIONS):
+                time.sleep(2)
+                rounds.append([get(url) for url in [*urls, fast]])
+        *healthy, last = (list(scrapes) for scrapes in zip(*rounds, strict=True))
+        return cls(healthy, last)
+
+    def pages(self, node: int, fast: bool) -> list[str]:
+        """The node's series, labelled as by a scrape of its own. A copy gets an id of its own."""
+        scrapes = self.fast if fast else self.healthy[node % REAL_NODES]
+        (own_id,) = re.findall(r'node_info\{id="(\w+)"', scrapes[0])
+        target = f'job="clockskew",cluster="main",instance="db-{node}"'
+
+        def relabel(line: str) -> str:
+            if node >= REAL_NODES and line.startswith("clockskew_node_info"):
+                line = line.replace(own_id, f"{node:016x}")
+            if "{" in line:
+                return line.replace("{", f"{{{target},", 1)
+            return line.replace(" ", f"{{{target}}} ", 1)
+
+        return [
+            "".join(relabel(line) for line in f"{scrape}up 1\n".splitlines(True) if line[0] != "#")
+            for scrape in scrapes
+        ]
 
 
-def observe(address: str) -> tuple[float, float]:
-    """Per interval: the processor time of all Prometheus, and the wall time of its rules."""
+class Fleet(ThreadingHTTPServer):
+    """Serves the nodes, many to a target, and receives Alertmanager's notifications."""
 
-    def processor_seconds() -> float:
-        _, rest = get(f"http://{address}/metrics").split("\nprocess_cpu_seconds_total ")
-        return float(rest.split()[0])
+    def __init__(self, recording: Recording, size: int) -> None:
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.address = f"127.0.0.1:{self.server_port}"
+        self.notifications: list[tuple[float, str, str]] = []
 
-    before, wall = processor_seconds(), []
-    for _ in range(READINGS):
-        time.sleep(INTERVAL_SECONDS)
-        wall.append(per_interval(address, lambda rule: float(rule["evaluationTime"])))
-    return (processor_seconds() - before) / READINGS, statistics.median(wall)
+        def batch(first: int, fast: int | None = None) -> list[bytes]:
+            nodes = [recording.pages(n, n == fast) for n in range(first, first + NODES_PER_TARGET)]
+            return ["".join(version).encode() for version in zip(*nodes, strict=True)]
+
+        last = size - NODES_PER_TARGET
+        self.pages = {f"/{first}": batch(first) for first in range(0, size, NODES_PER_TARGET)}
+        self.fault = {f"/{last}": batch(last, fast=size - 1)}
 
 
-def measure(fleet: int) -> str:
-    """One row of the table."""
-    with exporters(fleet) as targets, prometheus(targets) as (address, unload_rules):
-        time.sleep(WARM_UP_SECONDS)
-        with_rules, wall = observe(address)
+class Handler(BaseHTTPRequestHandler):
+    server: Fleet
 
-        summaries = [alert["annotations"]["summary"] for alert in api(address, "alerts")["alerts"]]
-        if f"db-{fleet - 1} is 200ms ahead" not in summaries:
-            raise SystemExit(f"the fast node was not named: {summaries}")
-        (count,) = api(address, "query", query='count({__name__=~".+:.+"})')["result"]
-        recorded = int(count["value"][1])
-        samples = per_interval(address, lambda rule: samples_read(address, rule))
+    def do_GET(self) -> None:
+        version = int(time.time() / INTERVAL_SECONDS) % VERSIONS
+        self.send_response(200)
+        self.send_header("Content-Type", "text/plain; version=0.0.4")
+        self.end_headers()
+        self.wfile.write(self.server.pages[self.path][version])
 
-        unload_rules()
-        time.sleep(INTERVAL_SECONDS)
-        without_rules, _ = observe(address)
-    processor = with_rules - without_rules
-    return f"| {fleet:,} | {recorded:,} | {samples:,.0f} | {processor:.2f} s | {wall:.2f} s |"
+    def do_POST(self) -> None:
+        sent = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        for alert in sent["alerts"]:
+            entry = (time.monotonic(), sent["receiver"], alert["annotations"]["summary"])
+            self.server.notifications.append(entry)
+        self.send_response(200)
+        self.end_headers()
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+def alertmanager(lab: Lab, fleet: Fleet) -> str:
+    address = f"127.0.0.1:{lab.port()}"
+    routing = (REPOSITORY / "config/alertmanager/alertmanager.yml").read_text(encoding="utf-8")
+    flags = ["--config.file=routing.yml", "--storage.path=data", "--cluster.listen-address="]
+    lab.start(
+        [TOOLS / "bin/prometheus-alertmanager", *flags, f"--web.listen-address={address}"],
+        {"routing.yml": routing.replace("localhost:5001", fleet.address)},
+    )
+    return address
+
+
+class Prometheus:
+    def __init__(self, lab: Lab, fleet: Fleet, rules: list[str], notify: list[str]) -> None:
+        self.address = f"127.0.0.1:{lab.port()}"
+        targets = [
+            {"targets": [fleet.address], "labels": {"__metrics_path__": path, "instance": path}}
+            for path in fleet.pages
+        ]
+        files = {f"{n}.yml": text for n, text in enumerate(rules)}
+        config = {
+            "global": {"scrape_interval": f"{INTERVAL_SECONDS}s"},
+            "rule_files": list(files),
+            "alerting": {"alertmanagers": [{"static_configs": [{"targets": notify}]}]},
+            "scrape_configs": [
+                {"job_name": "batches", "honor_labels": True, "static_configs": targets}
+            ],
+        }
+        flags = ["--config.file=prometheus.yml", "--storage.tsdb.path=data"]
+        lab.start(
+            [TOOLS / "bin/prometheus", *flags, f"--web.listen-address={self.address}"],
+            files | {"prometheus.yml": json.dumps(config)},
+        )
+
+    def values(self, metric: str) -> list[float]:
+        found = re.findall(rf"^{metric}(?:{{.*}})? (\S+)$", get(f"http://{self.address}/metrics"), re.M)
+        return [float(value) for value in found]
+
+    def total(self, metric: str) -> float:
+        return sum(self.values(metric))
+
+
+def measure(size: int, per_peer: bool) -> None:
+    recording = Recording.make(per_peer)
+    shipped = [(REPOSITORY / path).read_text(encoding="utf-8") for path in RULES]
+    with Lab() as lab:
+        fleet = lab.enter_context(Fleet(recording, size))
+        threading.Thread(target=fleet.serve_forever, daemon=True).start()
+        lab.callback(fleet.shutdown)
+        # Side by side, so that whatever else the machine does disturbs all alike.
+        servers = {"shipped": Prometheus(lab, fleet, shipped, [alertmanager(lab, fleet)])}
+        if per_peer:
+            show = ["git", "-C", str(REPOSITORY), "show"]
+            old = [subprocess.check_output([*show, f"{RELEASE}:{it}"], text=True) for it in RULES]
+            servers[RELEASE] = Prometheus(lab, fleet, old, [])
+            servers["none"] = Prometheus(lab, fleet, [], [])
+
+        time.sleep(FAULT_AFTER_SECONDS)
+        fleet.pages |= fleet.fault
+        fault = time.monotonic()
+        time.sleep(WARM_UP_SECONDS - FAULT_AFTER_SECONDS)
+        before = {name: it.total("process_cpu_seconds_total") for name, it in servers.items()}
+        time.sleep(TIMED_SECONDS)
+        cost = {
+            name: (it.total("process_cpu_seconds_total") - before[name]) / TIMED_SECONDS
+            for name, it in servers.items()
+        }
+
+        series = max(page.count("\n") for n in range(REAL_NODES) for page in recording.pages(n, False))
+        print(f"{size:,} nodes, per_peer = {json.dumps(per_peer)}, up to {series - 1} series each\n")
+        print("| Rules | Cores | Resident | Missed evaluations | Slowest group |\n|---|--:|--:|--:|--:|")
+        for name, it in servers.items():
+            if it.total("prometheus_rule_evaluation_failures_total"):
+                raise SystemExit(f"rules failed: {name}")
+            resident = it.total("process_resident_memory_bytes") / 2**30
+            missed = it.total("prometheus_rule_group_iterations_missed_total")
+            slowest = max(it.values("prometheus_rule_group_last_duration_seconds"), default=0)
+            print(f"| {name} | {cost[name]:.3f} | {resident:.1f} GiB | {missed:.0f} | {slowest:.2f} s |")
+        if per_peer:
+            ratio = (cost["shipped"] - cost["none"]) / (cost[RELEASE] - cost["none"])
+            print(f"\nRule CPU against {RELEASE}: {ratio:.3f}")
+
+        pages = [(at, text) for at, receiver, text in fleet.notifications if receiver == "pager"]
+        if len(pages) != 1 or not pages[0][1].startswith(f"db-{size - 1} is ") or pages[0][0] < fault:
+            raise SystemExit(f"not one page, for the fast node: {pages}")
+        print(f"\nPaged after {pages[0][0] - fault:.0f} s: {pages[0][1]}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", nargs="*", type=int, default=[100, 1_000], metavar="NODES")
-    sizes: list[int] = parser.parse_args().sizes
-    if any(size % ZONE_SIZE or size <= 0 for size in sizes):
-        parser.error(f"sizes must be positive multiples of {ZONE_SIZE}")
-
-    print(f"The last three columns are per {INTERVAL_SECONDS} s.\n")
-    print("| Nodes | Recorded series | Samples read | Processor time | Wall time |")
-    print("|---|---|---|---|---|")
-    for size in sizes:
-        print(measure(size), flush=True)
+    parser.add_argument("size", nargs="?", type=int, default=1_000, metavar="NODES")
+    parser.add_argument(
+        "--lean",
+        action="store_true",
+        help=f"set per_peer = false, which the rules of {RELEASE} cannot be compared on",
+    )
+    arguments = parser.parse_args()
+    if arguments.size % NODES_PER_TARGET or arguments.size <= 0:
+        parser.error(f"the size must be a positive multiple of {NODES_PER_TARGET}")
+    subprocess.run(["bash", REPOSITORY / "tests/setup/lab.sh"], check=True)
+    subprocess.run(["cargo", "build", "--locked", "--quiet"], cwd=REPOSITORY, check=True)
+    measure(arguments.size, per_peer=not arguments.lean)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,14 @@ route:
       group_interval: 30s
       repeat_interval: 4h
 
+    # At 50 ppm there are only seconds to spare.
+    - matchers: ['alertname = "ClockSkewBudgetForecast"']
+      receiver: tickets
+      group_by: [cluster, alertname]
+      group_wait: 5s
+      group_interval: 5m
+      repeat_interval: 24h
+
     # A host that dies raises several of these at once.
     - matchers: ['alertname =~ "ClockSkew(ExporterDown|PeerDown|NodeBlind)"']
       receiver: tickets
@@ -31,7 +39,13 @@ inhibit_rules:
   # The page names the host. The other symptoms of the same bad clock wait until it is over.
   - source_matchers: ['alertname = "ClockSkewOverBudget"']
     target_matchers:
-      - alertname =~ "ClockSkew(Outlier|NearBudget|BudgetForecast|Excursion|Step|Jump|TimeDaemonDown|StampingAhead|DatabaseStampingAhead|DatabaseClockOff|ClusterOffTier|HeadroomLow)"
+      - alertname =~ "ClockSkew(Outlier|ZoneOffTier|ZoneShift|NearBudget|BudgetForecast|Excursion|Step|Jump|TimeDaemonDown|StampingAhead|DatabaseStampingAhead|DatabaseClockOff|ClusterOffTier|HeadroomLow)"
+    equal: [cluster]
+
+  # The same for a whole zone.
+  - source_matchers: ['alertname = "ClockSkewZoneOffTier"']
+    target_matchers:
+      - alertname =~ "ClockSkew(ZoneShift|NearBudget|BudgetForecast|Excursion|Step|Jump|TimeDaemonDown|DatabaseClockOff|ClusterOffTier|HeadroomLow)"
     equal: [cluster]
 
   # A step or a jump names the host behind an excursion.

@@ -1,5 +1,8 @@
 # Needs recording.rules.yml. Thresholds come from the exporters' own `budget` setting.
 # `critical` pages and `warning` does not. docs/runbook.md has an entry for every alert.
+#
+# To make `runbook_url` lead to your copy of that page, set the external label `clockskew_runbook`
+# to its address, or replace the default in this file.
 
 groups:
   - name: clockskew.skew
@@ -7,61 +10,54 @@ groups:
     interval: 5s
     rules:
       # Hosts are named in annotations, never labels, so that the alert keeps its identity while
-      # the extremes change.
+      # the extremes change. vmalert renders the summary again while the alert is kept firing,
+      # and so needs the last suspects. With none, the node that proves most may show a peer.
       - alert: ClockSkewOverBudget
         expr: |
-          cluster:clockskew_offset_spread_seconds:lower_bound > cluster:clockskew_budget_seconds:min
+          max by (cluster) (cluster:clockskew_offset_spread_seconds:lower_bound)
+            > min by (cluster) (cluster:clockskew_budget_seconds:min)
         for: 10s
         keep_firing_for: 1m
         labels:
           severity: critical
         annotations:
           summary: >-
-            {{- $in := printf "cluster=%q" $labels.cluster -}}
-            {{- $outliers := printf "instance:clockskew_outlier_offset_seconds:max{%s}" $in | query | sortByLabel "instance" -}}
-            {{- $lower := "instance_id:clockskew_offset_seconds:lower_bound" -}}
-            {{- $upper := "instance_id:clockskew_offset_seconds:upper_bound" -}}
-            {{- $shared := printf "topk(1, cluster_id:clockskew_offset_spread_seconds:lower_bound{%s} > 0.9 * %g)" $in $value | query -}}
-            {{- $alone := printf "topk(1, instance:clockskew_offset_spread_seconds:lower_bound{%s})" $in | query -}}
-
-            {{- if $outliers -}}
-              {{- range $i, $host := $outliers -}}
-                {{- if lt $i 3 -}}
-                  {{- if $i }}, {{ end }}{{ $host.Labels.instance }} is {{ $host.Value | humanizeDuration | reReplaceAll "^-" "" }}
-                  {{- if gt $host.Value 0.0 }} ahead{{ else }} behind{{ end -}}
-                {{- end -}}
-              {{- end -}}
-              {{- if gt (len $outliers) 3 }} ({{ len $outliers }} outliers in all){{ end -}}
-
-            {{- else if $shared -}}
-              {{- $by := printf "%s,id=%q" $in (first $shared).Labels.id -}}
-              {{- range printf "topk(1, %s{%s})" $lower $by | query }}{{ .Labels.instance }}{{ end }} is at least {{ $value | humanizeDuration }} ahead of
-              {{- range printf "bottomk(1, %s{%s})" $upper $by | query }} {{ .Labels.instance }}{{ end -}}
-
-            {{- else if $alone -}}
-              {{- $by := printf "%s,instance=%q" $in (first $alone).Labels.instance -}}
-              {{- range printf "bottomk(1, %s{%s})" $upper $by | query }}{{ .Labels.peer }}{{ end }} is at least {{ $value | humanizeDuration }} ahead of
-              {{- range printf "topk(1, %s{%s})" $lower $by | query }} {{ .Labels.peer }}{{ end -}}
-
+            {{- $in := printf "{cluster=%q}" $labels.cluster -}}
+            {{- $now := print "suspect:clockskew_offset_seconds:proven" $in -}}
+            {{- $last := printf "last_over_time(%s[2m]) unless on () cluster:clockskew_verdict:code%s == 2" $now $in -}}
+            {{- $suspects := printf "max by (suspect, against) (%s or on () (%s))" $now $last | query -}}
+            {{- range $i, $it := sortByLabel "suspect" $suspects -}}
+              {{- if lt $i 3 -}}
+                {{- if $i }}, {{ end }}{{ .Labels.suspect }} is {{ if .Labels.against }}at least {{ end -}}
+                {{ .Value | humanizeDuration | reReplaceAll "^-" "" }} {{ if gt .Value 0.0 }}ahead{{ else }}behind{{ end -}}
+                {{ with .Labels.against }}{{ if gt $it.Value 0.0 }} of{{ end }} {{ . }}{{ end -}}
+              {{- else if eq $i 3 }} ({{ len $suspects }} {{ if not .Labels.against }}outliers {{ end }}in all){{ end -}}
             {{- else -}}
-              Clocks are at least {{ $value | humanizeDuration }} apart
+              {{- $pair := "" -}}
+              {{- range printf "topk(1, clockskew_offset_spread_lower_bound_seconds%s)" $in | query -}}
+                {{- $at := printf "{cluster=%q,instance=%q}" $labels.cluster .Labels.instance -}}
+                {{- $pair = printf "topk(1, abs(clockskew_relative_skew_seconds%s) - clockskew_relative_skew_error_seconds%s > 0.9 * %g)" $at $at $value | query -}}
+              {{- end -}}
+              {{- with $pair }}{{ (first .).Labels.peer }} and {{ (first .).Labels.instance }}{{ else }}Clocks{{ end }} are at least {{ $value | humanizeDuration }} apart
             {{- end -}}
           description: >-
             Clocks are proven at least {{ $value | humanizeDuration }} apart, against a budget of
-            {{ range printf "cluster:clockskew_budget_seconds:min{cluster=%q}" $labels.cluster | query }}{{ .Value | humanizeDuration }}{{ end }}.
+            {{ range printf "min(cluster:clockskew_budget_seconds:min{cluster=%q})" $labels.cluster | query }}{{ .Value | humanizeDuration }}{{ end }}.
             A later write can lose to an earlier one.
             {{- range printf "topk(1, clockskew_simulated_offset_seconds{cluster=%q} != 0)" $labels.cluster | query }}
             This may be a drill: {{ .Labels.instance }} runs with --simulate-offset.
             {{- end }}
           runbook: docs/runbook.md#clockskewoverbudget
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewoverbudget'
 
       # Always starts after ClockSkewOverBudget, which has named the host and inhibits this alert.
       # It carries `instance`, for routing and automation.
       - alert: ClockSkewOutlier
         expr: |
-          instance:clockskew_outlier_offset_seconds:max
+          max by (cluster, instance) (instance:clockskew_outlier_offset_seconds:max)
           and on (cluster) cluster:clockskew_verdict:code == 2
-        for: 20s
+          and on (cluster) ALERTS{alertname="ClockSkewOverBudget", alertstate="firing"}
+        for: 10s
         labels:
           severity: critical
         annotations:
@@ -70,11 +66,30 @@ groups:
             {{ if gt $value 0.0 }}ahead{{ else }}behind{{ end }}
           description: Its clock is proven over budget against most of its peers, or against the NTP tier.
           runbook: docs/runbook.md#clockskewoutlier
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewoutlier'
+
+      # Zones that move together are polled and scraped up to 26 s apart, so the finding must be
+      # older than that. `for` would start again whenever an ageing reading blurs it.
+      - alert: ClockSkewZoneOffTier
+        expr: |
+          max by (cluster, clock_zone) (cluster_zone:clockskew_off_tier_seconds:proven)
+          and on (cluster, clock_zone) last_over_time(cluster_zone:clockskew_off_tier_seconds:proven[1m] offset 30s)
+          unless on (cluster) cluster_page:clockskew_due:info{page="ClockSkewOverBudget"}
+        keep_firing_for: 30s
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            Zone {{ $labels.clock_zone }} is at least {{ $value | humanizeDuration | reReplaceAll "^-" "" }}
+            {{ if gt $value 0.0 }}ahead of{{ else }}behind{{ end }} its NTP servers
+          description: If each zone's servers are as good as they claim, it is over budget against another zone.
+          runbook: docs/runbook.md#clockskewzoneofftier
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewzoneofftier'
 
       - alert: ClockSkewNearBudget
         expr: |
-          cluster:clockskew_offset_spread_seconds:lower_bound
-            > 0.8 * cluster:clockskew_budget_seconds:min
+          max by (cluster) (cluster:clockskew_offset_spread_seconds:lower_bound)
+            > 0.8 * min by (cluster) (cluster:clockskew_budget_seconds:min)
         for: 5m
         labels:
           severity: warning
@@ -82,13 +97,17 @@ groups:
           summary: Clocks are at least {{ $value | humanizeDuration }} apart
           description: The proven spread has used over 80% of the budget for five minutes.
           runbook: docs/runbook.md#clockskewnearbudget
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewnearbudget'
 
       - alert: ClockSkewExcursion
         expr: |2
-            max_over_time(cluster:clockskew_offset_spread_peak_seconds:max[3m])
-              > cluster:clockskew_budget_seconds:min
+            max by (cluster) (max_over_time(cluster:clockskew_offset_spread_peak_seconds:max[3m]))
+              > min by (cluster) (cluster:clockskew_budget_seconds:min)
           unless on (cluster)
             max_over_time(ALERTS{alertname="ClockSkewOverBudget", alertstate="firing"}[5m])
+          unless on (cluster)
+            max by (cluster) (cluster:clockskew_offset_spread_seconds:lower_bound)
+              > min by (cluster) (cluster:clockskew_budget_seconds:min)
         for: 2m
         labels:
           severity: warning
@@ -96,15 +115,29 @@ groups:
           summary: Clocks were briefly {{ $value | humanizeDuration }} apart
           description: The spread was proven over budget, but not for long enough to page.
           runbook: docs/runbook.md#clockskewexcursion
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewexcursion'
 
-  # Where an event can also cause a page, `for` lets the page come first and inhibit the alert.
+      # Wander can look like drift for half a minute. At 50 ppm a 5 ms budget lasts 100 s.
+      - alert: ClockSkewBudgetForecast
+        expr: min by (cluster, instance) (clockskew_node_time_to_budget_seconds) > 0 < 15 * 60
+        for: 40s
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} will be over budget in {{ $value | humanizeDuration }}"
+          description: Its clock is drifting away from most of its peers.
+          runbook: docs/runbook.md#clockskewbudgetforecast
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewbudgetforecast'
+
+  # Where an event can also cause a page, the alert waits until the page can inhibit it.
   - name: clockskew.hosts
-    interval: 10s
+    interval: 30s
     rules:
       - alert: ClockSkewStampingAhead
         expr: |
           max by (cluster, instance) (clockskew_future_timestamp_seconds{cause="step_back"})
-            > on (cluster) group_left () cluster:clockskew_budget_seconds:min
+            > on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min)
+          unless on (cluster) cluster_page:clockskew_due:info
         for: 1m
         labels:
           severity: critical
@@ -112,21 +145,15 @@ groups:
           summary: "{{ $labels.instance }} still stamps writes {{ $value | humanizeDuration }} ahead"
           description: Its clock stepped back, and running processes keep stamping from the old time. Restart them.
           runbook: docs/runbook.md#clockskewstampingahead
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewstampingahead'
 
-      - alert: ClockSkewBudgetForecast
-        expr: min by (cluster, instance) (clockskew_node_time_to_budget_seconds) > 0 < 15 * 60
-        for: 10s
-        labels:
-          severity: warning
-        annotations:
-          summary: "{{ $labels.instance }} will be over budget in {{ $value | humanizeDuration }}"
-          description: Its clock is drifting away from most of its peers.
-          runbook: docs/runbook.md#clockskewbudgetforecast
-
+      # VictoriaMetrics's `increase` counts the first value of a new series.
       - alert: ClockSkewStep
         expr: |
           max by (cluster, instance) (clockskew_clock_last_step_seconds)
-          and on (cluster, instance) increase(clockskew_clock_steps_total[5m]) > 0
+          and on (cluster, instance)
+            max_over_time(clockskew_clock_steps_total[5m]) > min_over_time(clockskew_clock_steps_total[5m])
+          unless on (cluster) cluster_page:clockskew_due:info
         for: 1m
         labels:
           severity: warning
@@ -136,15 +163,19 @@ groups:
             {{ if gt $value 0.0 }}forward{{ else }}back{{ end }}
           description: The clock was set in the last five minutes. The size is that of the last step.
           runbook: docs/runbook.md#clockskewstep
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewstep'
 
       - alert: ClockSkewJump
         expr: |
           max by (cluster, instance) (clockskew_node_last_jump_seconds)
-          and on (cluster, instance) increase(clockskew_node_jumps_total[5m]) > 0
+          and on (cluster, instance)
+            max_over_time(clockskew_node_jumps_total[5m]) > min_over_time(clockskew_node_jumps_total[5m])
           and on (cluster, instance)
             abs(clockskew_node_last_jump_seconds)
-              > on (cluster) group_left () 0.5 * cluster:clockskew_budget_seconds:min
-          unless on (cluster, instance) increase(clockskew_clock_steps_total[6m]) > 0
+              > on (cluster) group_left () 0.5 * min by (cluster) (cluster:clockskew_budget_seconds:min)
+          unless on (cluster, instance)
+            clockskew_clock_steps_total > min_over_time(clockskew_clock_steps_total[6m])
+          unless on (cluster) cluster_page:clockskew_due:info
         for: 1m
         labels:
           severity: warning
@@ -154,6 +185,7 @@ groups:
             {{ if gt $value 0.0 }}forward{{ else }}back{{ end }}
           description: It moved against all its peers at once without being set, as a paused VM does.
           runbook: docs/runbook.md#clockskewjump
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewjump'
 
       - alert: ClockSkewTimeDaemonDown
         expr: min by (cluster, instance) (clockskew_time_daemon_up) == 0
@@ -164,15 +196,16 @@ groups:
           summary: Nothing steers the clock of {{ $labels.instance }}
           description: Its time daemon has stopped or lost its sources, so the clock will drift.
           runbook: docs/runbook.md#clockskewtimedaemondown
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewtimedaemondown'
 
   # Every host polls the same tier, so these fire once a cluster.
   - name: clockskew.tier
-    interval: 30s
+    interval: 1m
     rules:
       - alert: ClockSkewTierSplit
         expr: |
           max by (cluster) (clockskew_ntp_offset_spread_lower_bound_seconds)
-            > cluster:clockskew_budget_seconds:min
+            > min by (cluster) (cluster:clockskew_budget_seconds:min)
         for: 5m
         labels:
           severity: warning
@@ -180,13 +213,14 @@ groups:
           summary: NTP servers are at least {{ $value | humanizeDuration }} apart
           description: Hosts that follow different servers will drift apart by as much.
           runbook: docs/runbook.md#clockskewtiersplit
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewtiersplit'
 
       - alert: ClockSkewTierUnreachable
         expr: |
-          count by (cluster) (
+          count by (cluster) (group by (cluster, instance) (
             clockskew_ntp_servers{state="usable"} == 0
-            and ignoring (state) sum without (state) (clockskew_ntp_servers) > 0
-          )
+            and on (cluster, instance) clockskew_ntp_servers{state!="usable"} > 0
+          ))
         for: 5m
         labels:
           severity: warning
@@ -194,13 +228,14 @@ groups:
           summary: No NTP server is usable from {{ $value }} host{{ if gt $value 1.0 }}s{{ end }}
           description: Every configured server is down or unsynchronised.
           runbook: docs/runbook.md#clockskewtierunreachable
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewtierunreachable'
 
       # It takes three servers to outvote a wrong one.
       - alert: ClockSkewTierDegraded
         expr: |
           min by (cluster) (
             clockskew_ntp_servers{state="usable"} > 0 < 3
-              < ignoring (state) sum without (state) (clockskew_ntp_servers)
+            and on (cluster, instance) clockskew_ntp_servers{state!="usable"} > 0
           )
         for: 15m
         labels:
@@ -209,16 +244,28 @@ groups:
           summary: Only {{ $value }} NTP server{{ if gt $value 1.0 }}s are{{ else }} is{{ end }} usable
           description: The others are down or unsynchronised, and too few remain to outvote a wrong one.
           runbook: docs/runbook.md#clockskewtierdegraded
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewtierdegraded'
 
+      # The sharpest host gives each end, as for a zone. No host and no zone may contradict it.
       - alert: ClockSkewClusterOffTier
         expr: |2
-            max by (cluster) (
-              clockskew_ntp_cluster_offset_seconds - clockskew_ntp_cluster_offset_error_seconds
-            ) > cluster:clockskew_budget_seconds:min
+            max by (cluster) (clockskew_ntp_cluster_offset_seconds - clockskew_ntp_cluster_offset_error_seconds)
+              > min by (cluster) (cluster:clockskew_budget_seconds:min)
+            and
+              min by (cluster) (clockskew_ntp_cluster_offset_seconds + clockskew_ntp_cluster_offset_error_seconds)
+                > min by (cluster) (cluster:clockskew_budget_seconds:min)
+            unless on (cluster)
+              max_over_time(cluster_zone:clockskew_tier_offset_seconds:lower_bound[2m])
+                <= on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min)
           or
-            min by (cluster) (
-              clockskew_ntp_cluster_offset_seconds + clockskew_ntp_cluster_offset_error_seconds
-            ) < - cluster:clockskew_budget_seconds:min
+            min by (cluster) (clockskew_ntp_cluster_offset_seconds + clockskew_ntp_cluster_offset_error_seconds)
+              < - min by (cluster) (cluster:clockskew_budget_seconds:min)
+            and
+              max by (cluster) (clockskew_ntp_cluster_offset_seconds - clockskew_ntp_cluster_offset_error_seconds)
+                < - min by (cluster) (cluster:clockskew_budget_seconds:min)
+            unless on (cluster)
+              min_over_time(cluster_zone:clockskew_tier_offset_seconds:upper_bound[2m])
+                >= on (cluster) group_left () - min by (cluster) (cluster:clockskew_budget_seconds:min)
         for: 10m
         labels:
           severity: warning
@@ -228,6 +275,48 @@ groups:
             {{ if gt $value 0.0 }}ahead of{{ else }}behind{{ end }} the NTP tier
           description: The hosts agree with each other but not with their servers.
           runbook: docs/runbook.md#clockskewclusterofftier
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewclusterofftier'
+
+  - name: clockskew.zones
+    interval: 30s
+    rules:
+      # Half the round trip plus or minus the skew is how long one direction seems to take. A queue
+      # can only lengthen that, while a shift shortens one direction and leaves the round trip. So
+      # the hour's shortest directions fall short of its shortest round trip by the shift. A
+      # round trip that is longer now, or was for ten minutes, may be another route.
+      - alert: ClockSkewZoneShift
+        expr: |
+          min by (cluster, clock_zone, peer_zone) (
+                min_over_time(zone_pair:clockskew_round_trip_seconds:median[1h:30s])
+              - min_over_time((
+                  zone_pair:clockskew_round_trip_seconds:median / 2 + max_over_time(zone_pair:clockskew_skew_seconds:median[70s])
+                )[1h:30s])
+              - min_over_time((
+                  zone_pair:clockskew_round_trip_seconds:median / 2 - min_over_time(zone_pair:clockskew_skew_seconds:median[70s])
+                )[1h:30s])
+              > on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min)
+            unless
+                min_over_time(zone_pair:clockskew_round_trip_seconds:median[70s])
+              - min_over_time(zone_pair:clockskew_round_trip_seconds:median[62m])
+              > on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min)
+            unless
+                max_over_time(min_over_time(zone_pair:clockskew_round_trip_seconds:median[10m])[62m:30s])
+              - min_over_time(zone_pair:clockskew_round_trip_seconds:median[62m])
+              > on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min)
+          )
+          unless on (cluster) cluster_page:clockskew_due:info
+          unless on (cluster)
+            max_over_time(ALERTS{alertname=~"ClockSkew(OverBudget|ZoneOffTier)", alertstate="firing"}[65m])
+        for: 30s
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            Zones {{ $labels.clock_zone }} and {{ $labels.peer_zone }} have moved
+            {{ $value | humanizeDuration }} against each other
+          description: The round trip has stayed the same. A zone may be following wrong servers, or a route has changed.
+          runbook: docs/runbook.md#clockskewzoneshift
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewzoneshift'
 
   - name: clockskew.data
     interval: 30s
@@ -235,8 +324,9 @@ groups:
       # Fires for the first 15 minutes, and not again until the table has been clean for a day.
       - alert: ClockSkewFutureDataFound
         expr: |
-          max_over_time(table:clockskew_stored_future_timestamp_seconds:max[15m])
-          unless max_over_time(table:clockskew_stored_future_timestamp_seconds:max[1d] offset 15m)
+          max by (cluster, database, keyspace, table) (max_over_time(table:clockskew_stored_future_timestamp_seconds:max[15m]))
+          unless on (cluster, database, keyspace, table)
+            max_over_time(table:clockskew_stored_future_timestamp_seconds:max[1d] offset 15m)
         labels:
           severity: critical
         annotations:
@@ -249,11 +339,13 @@ groups:
             {{- if gt $value 3e10 }} A lead of a thousand years or more suggests a wrong unit.{{ end }}
             After 15 minutes this page becomes a warning.
           runbook: docs/runbook.md#clockskewfuturedatafound
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewfuturedatafound'
 
       - alert: ClockSkewFutureDataRemains
         expr: |
-          table:clockskew_stored_future_timestamp_seconds:max
-          and max_over_time(table:clockskew_stored_future_timestamp_seconds:max[1d] offset 15m)
+          max by (cluster, database, keyspace, table) (table:clockskew_stored_future_timestamp_seconds:max)
+          and on (cluster, database, keyspace, table)
+            max_over_time(table:clockskew_stored_future_timestamp_seconds:max[1d] offset 15m)
         # Sampling does not hit the same row in every scan.
         keep_firing_for: 15m
         labels:
@@ -266,11 +358,12 @@ groups:
             {{ if $labels.database }}Readers that page by that column can skip newer rows
             {{- else }}Writes to those cells are lost{{ end }} until then.
           runbook: docs/runbook.md#clockskewfuturedataremains
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewfuturedataremains'
 
       - alert: ClockSkewDatabaseStampingAhead
         expr: |
           max by (cluster, database, node) (clockskew_database_generator_lead_seconds)
-            > on (cluster) group_left () cluster:clockskew_budget_seconds:min
+            > on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min)
         for: 2m
         labels:
           severity: critical
@@ -278,16 +371,17 @@ groups:
           summary: "{{ $labels.node }} of {{ $labels.database }} still stamps writes {{ $value | humanizeDuration }} ahead"
           description: The database's timestamp generator leads its own clock after a backward step. Restart the node.
           runbook: docs/runbook.md#clockskewdatabasestampingahead
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewdatabasestampingahead'
 
       - alert: ClockSkewDatabaseClockOff
         expr: |2
             min by (cluster, database, node) (
               clockskew_database_clock_offset_seconds - clockskew_database_clock_offset_error_seconds
-            ) > on (cluster) group_left () cluster:clockskew_budget_seconds:min
+            ) > on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min)
           or
             max by (cluster, database, node) (
               clockskew_database_clock_offset_seconds + clockskew_database_clock_offset_error_seconds
-            ) < on (cluster) group_left () - cluster:clockskew_budget_seconds:min
+            ) < on (cluster) group_left () - min by (cluster) (cluster:clockskew_budget_seconds:min)
         for: 5m
         labels:
           severity: warning
@@ -298,6 +392,7 @@ groups:
             {{ if gt $value 0.0 }}ahead{{ else }}behind{{ end }}
           description: Every exporter that queries this database node finds its clock over budget.
           runbook: docs/runbook.md#clockskewdatabaseclockoff
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewdatabaseclockoff'
 
       - alert: ClockSkewDatabaseNodeDown
         expr: max by (cluster, database, node) (clockskew_database_node_up) == 0
@@ -308,6 +403,7 @@ groups:
           summary: The clock of {{ $labels.node }} of {{ $labels.database }} cannot be read
           description: No exporter that queries this database node gets an answer.
           runbook: docs/runbook.md#clockskewdatabasenodedown
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewdatabasenodedown'
 
       - alert: ClockSkewScanFailing
         expr: min by (cluster, instance, source, database) (clockskew_stored_up) == 0
@@ -318,6 +414,7 @@ groups:
           summary: The {{ $labels.source }} scan on {{ $labels.instance }} is failing
           description: Future timestamps in that data go unnoticed.
           runbook: docs/runbook.md#clockskewscanfailing
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewscanfailing'
 
       - alert: ClockSkewScanStalled
         expr: |
@@ -331,6 +428,7 @@ groups:
           summary: The {{ $labels.source }} scan on {{ $labels.instance }} last finished {{ $value | humanizeDuration }} ago
           description: Future timestamps in that data go unnoticed.
           runbook: docs/runbook.md#clockskewscanstalled
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewscanstalled'
 
       # An exporter that cannot be scraped has an alert of its own.
       - alert: ClockSkewScanAbsent
@@ -347,15 +445,17 @@ groups:
           summary: "{{ $labels.instance }} no longer runs its {{ $labels.source }} scan"
           description: The scan has left its configuration in the last hour.
           runbook: docs/runbook.md#clockskewscanabsent
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewscanabsent'
 
   - name: clockskew.coverage
-    interval: 30s
+    interval: 1m
     rules:
-      # One near peer is enough to stay quiet, so distant sites alone raise nothing.
+      # One near peer is enough to stay quiet, and so is being ordered against another zone.
       - alert: ClockSkewNodeBlind
         expr: |
-          sum by (cluster, instance) (clockskew_peers) > 0
+          max by (cluster, instance) (clockskew_peers{state=~"unknown|down"} > 0)
           unless on (cluster, instance) clockskew_peers{state=~"within|over"} > 0
+          unless on (cluster, instance) clockskew_order_margin_seconds > 0
         for: 5m
         labels:
           severity: warning
@@ -363,12 +463,13 @@ groups:
           summary: "{{ $labels.instance }} can prove nothing about any peer"
           description: Every peer is down, too far away to judge, or an ordinary NTP server.
           runbook: docs/runbook.md#clockskewnodeblind
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewnodeblind'
 
       # A host that has lost all of several peers is itself the fault, and is blind.
       - alert: ClockSkewPeerDown
         expr: |
           count by (cluster, peer) (
-            clockskew_peer_up == 0
+            group by (cluster, instance, peer) (clockskew_peer_up == 0)
             unless on (cluster, instance) (
               clockskew_peers{state="down"} > 1
               unless on (cluster, instance) clockskew_peers{state!="down"} > 0
@@ -381,6 +482,21 @@ groups:
           summary: "{{ $labels.peer }} does not answer probes from {{ $value }} host{{ if gt $value 1.0 }}s{{ end }}"
           description: They cannot measure its clock.
           runbook: docs/runbook.md#clockskewpeerdown
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewpeerdown'
+
+      - alert: ClockSkewPeerSeveralClocks
+        expr: |
+          count by (cluster, peer) (
+            group by (cluster, instance, peer) (clockskew_peer_doubt_info{reason="several_clocks"})
+          )
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.peer }} answers from several clocks"
+          description: It is a load balancer or a shared address, and can never be proven within budget.
+          runbook: docs/runbook.md#clockskewpeerseveralclocks
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewpeerseveralclocks'
 
       - alert: ClockSkewNoPeers
         expr: sum by (cluster, instance) (clockskew_peers) == 0
@@ -391,6 +507,7 @@ groups:
           summary: "{{ $labels.instance }} has no peers"
           description: Its peer list is empty or holds only itself, so it measures no skew.
           runbook: docs/runbook.md#clockskewnopeers
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewnopeers'
 
       - alert: ClockSkewExporterDown
         expr: max by (cluster, instance) (up{job="clockskew"}) == 0
@@ -401,11 +518,12 @@ groups:
           summary: The exporter on {{ $labels.instance }} cannot be scraped
           description: Its measurements and clock events are missing.
           runbook: docs/runbook.md#clockskewexporterdown
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewexporterdown'
 
       - alert: ClockSkewExporterAbsent
         expr: |2
-            max_over_time(cluster:clockskew_targets:count[1h])
-            unless cluster:clockskew_targets:count
+            max by (cluster) (max_over_time(cluster:clockskew_targets:count[1h]))
+            unless on (cluster) cluster:clockskew_targets:count
           or
             absent(up{job="clockskew"})
         for: 5m
@@ -415,6 +533,7 @@ groups:
           summary: Prometheus has no exporter to scrape{{ with $labels.cluster }} in {{ . }}{{ end }}
           description: The job "clockskew" is missing, or a cluster has lost all its targets.
           runbook: docs/runbook.md#clockskewexporterabsent
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewexporterabsent'
 
   - name: clockskew.settings
     interval: 1m
@@ -428,6 +547,7 @@ groups:
           summary: Budgets differ within the cluster, up to {{ $value | humanizeDuration }}
           description: The rules use the lowest, while each exporter votes with its own.
           runbook: docs/runbook.md#clockskewbudgetsdiffer
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewbudgetsdiffer'
 
       - alert: ClockSkewSimulatedOffset
         expr: max by (cluster, instance) (clockskew_simulated_offset_seconds) != 0
@@ -438,6 +558,7 @@ groups:
           summary: "{{ $labels.instance }} still simulates an offset of {{ $value | humanizeDuration }}"
           description: It runs with --simulate-offset, so its readings are not those of its clock.
           runbook: docs/runbook.md#clockskewsimulatedoffset
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewsimulatedoffset'
 
       - alert: ClockSkewReloadFailed
         expr: min by (cluster, instance) (clockskew_config_last_reload_successful) == 0
@@ -448,9 +569,13 @@ groups:
           summary: "{{ $labels.instance }} refused its new configuration"
           description: It runs on the old one, and will not start again until the file is fixed.
           runbook: docs/runbook.md#clockskewreloadfailed
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewreloadfailed'
 
       - alert: ClockSkewDiscoveryFailing
-        expr: count by (cluster, mechanism, source) (clockskew_discovery_up == 0)
+        expr: |
+          count by (cluster, mechanism, source) (
+            group by (cluster, instance, mechanism, source) (clockskew_discovery_up == 0)
+          )
         for: 15m
         labels:
           severity: warning
@@ -458,3 +583,4 @@ groups:
           summary: Peer discovery from {{ $labels.source }} fails on {{ $value }} host{{ if gt $value 1.0 }}s{{ end }}
           description: The last good list is in use, so new peers are not probed.
           runbook: docs/runbook.md#clockskewdiscoveryfailing
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewdiscoveryfailing'

@@ -2,6 +2,9 @@
 
 global:
   evaluation_interval: 10s
+  # Where your copy of docs/runbook.md is, for each alert's `runbook_url`.
+  # external_labels:
+  #   clockskew_runbook: https://wiki.example/clockskew/runbook.md
 
 rule_files:
   - recording.rules.yml

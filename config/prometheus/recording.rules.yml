@@ -1,15 +1,194 @@
-# The fleet's spread, from what each exporter measured. docs/alerts.md explains the arithmetic.
+# Combines the exporters' verdicts and bounds for a fleet. docs/alerts.md explains the arithmetic.
 #
-# Rules in a group run in order, and each of these reads the ones above it. Every join has an
-# aggregation or a whole label set on its "one" side, so a duplicate target cannot break it.
+# Rules in a group run in order, and read the ones above them. A recorded series is aggregated
+# again wherever it is joined, because a ruler may add labels to it, and replicas may duplicate it.
 
 groups:
+  # What a page waits for. No rule here reads a series of each peer, or writes one for each node.
   - name: clockskew.fleet
     interval: 10s
     rules:
       - record: cluster:clockskew_budget_seconds:min
         expr: min by (cluster) (clockskew_budget_seconds)
 
+      # Exporters bound their clocks against a few common references, over a whole minute. Bounds
+      # from different scrapes so overlap in time, however the reference moves.
+      - record: zone_id:clockskew_reference_offset_seconds:highest_lower_bound
+        expr: max by (cluster, clock_zone, id) (clockskew_reference_offset_lower_bound_seconds)
+
+      - record: zone_id:clockskew_reference_offset_seconds:lowest_upper_bound
+        expr: min by (cluster, clock_zone, id) (clockskew_reference_offset_upper_bound_seconds)
+
+      # The spread proven among the instances that share a reference, however wrong that one is.
+      - record: cluster_id:clockskew_offset_spread_seconds:lower_bound
+        expr: |2
+            max by (cluster, id) (zone_id:clockskew_reference_offset_seconds:highest_lower_bound)
+          -
+            min by (cluster, id) (zone_id:clockskew_reference_offset_seconds:lowest_upper_bound)
+          > 0
+
+      # What one instance proves alone counts as the lesser of its last two scrapes, so that a blip
+      # never pages, whatever the scrape interval.
+      - record: cluster:clockskew_offset_spread_seconds:lower_bound
+        expr: |
+          max by (cluster) (
+              max by (cluster) (
+                  clockskew_offset_spread_lower_bound_seconds
+                -
+                  clamp_min(idelta(clockskew_offset_spread_lower_bound_seconds[150s]), 0)
+              )
+            or
+              cluster_id:clockskew_offset_spread_seconds:lower_bound
+          )
+
+      - record: cluster_scope:clockskew_verdict_code:max
+        expr: max by (cluster, scope) (clockskew_verdict_code{scope!="zone"})
+
+      # 0 within budget, 1 unknown, 2 over budget: the exit codes of `check`. Within needs every
+      # node to say so, and a bound for the pairs that do not probe each other.
+      - record: cluster:clockskew_verdict:code
+        expr: |2
+            2 * group by (cluster) (
+              cluster:clockskew_offset_spread_seconds:lower_bound
+                > on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min)
+            )
+          or
+            (
+                max by (cluster) (cluster_scope:clockskew_verdict_code:max{scope="cluster"}) == 0
+              and on (cluster)
+                cluster:clockskew_coverage:ratio >= 1
+              and on (cluster)
+                cluster:clockskew_offset_spread_seconds:upper_bound
+                  <= on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min)
+            )
+          or
+            group by (cluster) (cluster:clockskew_budget_seconds:min or cluster:clockskew_targets:count)
+
+      # 0 when the cluster is within budget, or each zone is and every pair of zones is in order.
+      - record: cluster:clockskew_ordering_verdict:code
+        expr: |2
+            max by (cluster) (cluster:clockskew_verdict:code) != 1
+          or
+            (
+                max by (cluster) (cluster_scope:clockskew_verdict_code:max{scope="ordering"}) == 0
+              and on (cluster)
+                cluster:clockskew_zones_in_order:count
+            )
+          or
+            group by (cluster) (cluster:clockskew_verdict:code)
+
+      # An older exporter gives no size. Its distance from the median serves, where the sign is proven.
+      - record: instance:clockskew_outlier_offset_seconds:max
+        expr: |2
+            max by (cluster, instance) (clockskew_node_outlier_offset_seconds)
+          or
+            max by (cluster, instance) (
+                clockskew_node_offset_seconds
+              and
+                abs(clockskew_node_offset_seconds and clockskew_node_outlier == 1)
+                  - clockskew_node_offset_error_seconds > 0
+            )
+
+      # Each zone against its own NTP servers. The sharpest host gives each end. Where hosts
+      # contradict each other the ends cross, and the interval spans both claims.
+      - record: zone_end:clockskew_tier_offset_seconds:sharpest
+        expr: max by (cluster, clock_zone) (clockskew_zone_tier_offset_lower_bound_seconds)
+        labels: {end: lower}
+
+      - record: zone_end:clockskew_tier_offset_seconds:sharpest
+        expr: min by (cluster, clock_zone) (clockskew_zone_tier_offset_upper_bound_seconds)
+        labels: {end: upper}
+
+      - record: cluster_zone:clockskew_tier_offset_seconds:lower_bound
+        expr: min by (cluster, clock_zone) (zone_end:clockskew_tier_offset_seconds:sharpest)
+
+      - record: cluster_zone:clockskew_tier_offset_seconds:upper_bound
+        expr: max by (cluster, clock_zone) (zone_end:clockskew_tier_offset_seconds:sharpest)
+
+      # Only zones that are over the budget from another, and not proven the closer of the two to
+      # its servers. The value is the bound nearest zero.
+      - record: cluster_zone:clockskew_off_tier_seconds:proven
+        expr: |2
+            max by (cluster, clock_zone) (
+                cluster_zone:clockskew_tier_offset_seconds:lower_bound > 0
+                  > on (cluster) group_left ()
+                    min by (cluster) (cluster_zone:clockskew_tier_offset_seconds:upper_bound)
+                    + min by (cluster) (cluster:clockskew_budget_seconds:min)
+              and on (cluster, clock_zone)
+                cluster_zone:clockskew_tier_offset_seconds:upper_bound
+                  >= on (cluster) group_left ()
+                    - min by (cluster) (cluster_zone:clockskew_tier_offset_seconds:upper_bound)
+            )
+          or
+            min by (cluster, clock_zone) (
+                cluster_zone:clockskew_tier_offset_seconds:upper_bound < 0
+                  < on (cluster) group_left ()
+                    max by (cluster) (cluster_zone:clockskew_tier_offset_seconds:lower_bound)
+                    - min by (cluster) (cluster:clockskew_budget_seconds:min)
+              and on (cluster, clock_zone)
+                cluster_zone:clockskew_tier_offset_seconds:lower_bound
+                  <= on (cluster) group_left ()
+                    - max by (cluster) (cluster_zone:clockskew_tier_offset_seconds:lower_bound)
+            )
+
+      # The peer zone's clocks minus this zone's.
+      - record: zone_pair:clockskew_skew_seconds:median
+        expr: quantile by (cluster, clock_zone, peer_zone) (0.5, clockskew_zone_skew_seconds)
+
+      - record: zone_pair:clockskew_skew_error_seconds:median
+        expr: quantile by (cluster, clock_zone, peer_zone) (0.5, clockskew_zone_skew_error_seconds)
+
+      # Whom the page names: `suspect` is ahead of `against` by the value, or behind if that is
+      # negative. The first kind that a cluster has wins: outliers, zones off their tier, zones
+      # proven apart, or the extremes on the reference that proves most.
+      - record: suspect:clockskew_offset_seconds:proven
+        expr: |
+          max by (cluster, suspect, against) (
+              label_replace(instance:clockskew_outlier_offset_seconds:max, "suspect", "$1", "instance", "(.*)")
+            or on (cluster)
+              label_replace(label_replace(
+                cluster_zone:clockskew_off_tier_seconds:proven,
+              "suspect", "Zone $1", "clock_zone", "(.*)"), "against", "its NTP servers", "", "")
+            or on (cluster)
+              label_replace(label_replace(
+                  max by (cluster, clock_zone, peer_zone) (zone_pair:clockskew_skew_seconds:median)
+                -
+                  max by (cluster, clock_zone, peer_zone) (zone_pair:clockskew_skew_error_seconds:median)
+                > on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min),
+              "suspect", "Zone $1", "peer_zone", "(.*)"), "against", "zone $1", "clock_zone", "(.*)")
+            or on (cluster)
+              topk by (cluster) (1,
+                  label_replace(
+                    topk by (cluster, id) (1, clockskew_reference_offset_lower_bound_seconds),
+                  "suspect", "$1", "instance", "(.*)")
+                - on (cluster, id) group_left (against)
+                  label_replace(
+                    bottomk by (cluster, id) (1, clockskew_reference_offset_upper_bound_seconds),
+                  "against", "$1", "instance", "(.*)")
+                > on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min)
+              )
+          )
+
+      # Present while a page may be on its way and nothing has been sent about the fault. Its other
+      # symptoms wait for that, not for a time, so their order holds at any interval.
+      - record: cluster_page:clockskew_due:info
+        expr: |
+          group by (cluster, page) (
+              label_replace(
+                max by (cluster) (clockskew_offset_spread_lower_bound_seconds)
+                  > min by (cluster) (cluster:clockskew_budget_seconds:min),
+              "page", "ClockSkewOverBudget", "", "")
+            or on (cluster)
+              label_replace(cluster_zone:clockskew_off_tier_seconds:proven, "page", "ClockSkewZoneOffTier", "", "")
+          )
+          unless on (cluster) ALERTS{
+            alertname=~"ClockSkew(OverBudget|ZoneOffTier|Excursion|StampingAhead|Step|Jump)", alertstate="firing"
+          }
+
+  # What a good verdict rests on. No page reads these.
+  - name: clockskew.bounds
+    interval: 30s
+    rules:
       - record: cluster:clockskew_exporters:count
         expr: count by (cluster) (group by (cluster, instance) (clockskew_budget_seconds))
 
@@ -19,55 +198,172 @@ groups:
             group by (cluster, instance) (up{job="clockskew"} or clockskew_budget_seconds)
           )
 
-      # Bounds on this instance's clock minus the reference clock `id`.
-      #
-      # Instances are scraped at different moments, and the reference may step or slew in between.
-      # So each reading is widened by how far it moved since the scrape before: it then covers a
-      # whole scrape interval, and those of any two instances overlap in time.
-      #
-      # Only exporters have an id, which leaves ordinary NTP servers out. Each exporter is also
-      # exactly zero away from itself.
-      - record: instance_id:clockskew_offset_seconds:lower_bound
+      - record: zone_id:clockskew_instances:count
         expr: |
-          min by (cluster, instance, peer, id) (
-              (
-                - clockskew_relative_skew_seconds
-                - clockskew_relative_skew_error_seconds
-                - abs(idelta(clockskew_relative_skew_seconds[150s]))
-                - abs(idelta(clockskew_relative_skew_error_seconds[150s]))
-              )
-              * ignoring (id) group_right () clockskew_peer_info
-            or
-              0 * label_replace(clockskew_node_info, "peer", "$1", "instance", "(.*)")
-          )
-
-      - record: instance_id:clockskew_offset_seconds:upper_bound
-        expr: |
-          max by (cluster, instance, peer, id) (
-              (
-                - clockskew_relative_skew_seconds
-                + clockskew_relative_skew_error_seconds
-                + abs(idelta(clockskew_relative_skew_seconds[150s]))
-                + abs(idelta(clockskew_relative_skew_error_seconds[150s]))
-              )
-              * ignoring (id) group_right () clockskew_peer_info
-            or
-              0 * label_replace(clockskew_node_info, "peer", "$1", "instance", "(.*)")
+          count by (cluster, clock_zone, id) (
+            group by (cluster, clock_zone, id, instance) (clockskew_reference_offset_lower_bound_seconds)
           )
 
       - record: cluster_id:clockskew_instances:count
-        expr: count by (cluster, id) (instance_id:clockskew_offset_seconds:lower_bound)
+        expr: sum by (cluster, id) (max by (cluster, clock_zone, id) (zone_id:clockskew_instances:count))
 
-      # The spread proven among the instances that share a reference, however wrong that one is.
-      - record: cluster_id:clockskew_offset_spread_seconds:lower_bound
+      - record: zone_id:clockskew_reference_offset_seconds:lowest_lower_bound
+        expr: min by (cluster, clock_zone, id) (clockskew_reference_offset_lower_bound_seconds)
+
+      - record: zone_id:clockskew_reference_offset_seconds:highest_upper_bound
+        expr: max by (cluster, clock_zone, id) (clockskew_reference_offset_upper_bound_seconds)
+
+      # The share of targets that can be compared through one reference. Older exporters have none.
+      - record: cluster:clockskew_coverage:ratio
         expr: |2
-            max by (cluster, id) (instance_id:clockskew_offset_seconds:lower_bound)
-          -
-            min by (cluster, id) (instance_id:clockskew_offset_seconds:upper_bound)
-          > 0
+            max by (cluster) (cluster_id:clockskew_instances:count)
+              / max by (cluster) (cluster:clockskew_targets:count)
+            and on (cluster) cluster:clockskew_offset_spread_seconds:lower_bound
+          or
+            0 * max by (cluster) (cluster:clockskew_targets:count)
 
-      # The spread one instance proves alone: the lesser of its last two scrapes, so that a blip
-      # never pages, whatever the scrape interval.
+      # Only a reference that every exporter measures bounds the spread from above. Without one
+      # the series is absent. An instance's own bound adds the peers that are not scraped.
+      - record: cluster:clockskew_offset_spread_seconds:upper_bound
+        expr: |
+          max by (cluster) (
+              bottomk by (cluster) (1,
+                  max by (cluster, id) (zone_id:clockskew_reference_offset_seconds:highest_upper_bound)
+                -
+                  min by (cluster, id) (zone_id:clockskew_reference_offset_seconds:lowest_lower_bound)
+                and on (cluster, id)
+                  cluster_id:clockskew_instances:count
+                    >= on (cluster) group_left () max by (cluster) (cluster:clockskew_exporters:count)
+              )
+            or
+              max by (cluster) (clockskew_offset_spread_upper_bound_seconds)
+          )
+          and on (cluster) cluster:clockskew_offset_spread_seconds:lower_bound
+          and on (cluster) max by (cluster) (cluster_id:clockskew_instances:count)
+            >= max by (cluster) (cluster:clockskew_exporters:count)
+
+      # The widest estimate of any one instance, or what is proven across instances if that is more.
+      - record: cluster:clockskew_offset_spread_seconds:max
+        expr: |
+          max by (cluster) (
+              label_replace(max by (cluster) (clockskew_offset_spread_seconds), "kind", "estimate", "", "")
+            or
+              cluster:clockskew_offset_spread_seconds:lower_bound
+          )
+
+      - record: cluster:clockskew_offset_spread_peak_seconds:max
+        expr: max by (cluster) (clockskew_offset_spread_peak_seconds)
+
+      # A target that cannot be scraped stays in the zone that it last gave.
+      - record: instance_zone:clockskew_down:info
+        expr: |
+          group by (cluster, clock_zone, instance) (
+            (last_over_time(clockskew_zone_info[3m]) or instance_zone:clockskew_down:info)
+            and on (cluster, instance) up{job="clockskew"} == 0
+          )
+
+      - record: cluster_zone:clockskew_targets:count
+        expr: |
+          count by (cluster, clock_zone) (
+            group by (cluster, clock_zone, instance) (clockskew_zone_info or instance_zone:clockskew_down:info)
+          )
+
+      - record: cluster_zone:clockskew_offset_spread_seconds:lower_bound
+        expr: |
+          clamp_min(max by (cluster, clock_zone) (
+              max by (cluster, clock_zone, id) (zone_id:clockskew_reference_offset_seconds:highest_lower_bound{clock_zone!=""})
+            -
+              min by (cluster, clock_zone, id) (zone_id:clockskew_reference_offset_seconds:lowest_upper_bound)
+          ), 0)
+
+      - record: cluster_zone:clockskew_offset_spread_seconds:upper_bound
+        expr: |
+          min by (cluster, clock_zone) (
+              max by (cluster, clock_zone, id) (zone_id:clockskew_reference_offset_seconds:highest_upper_bound)
+            -
+              min by (cluster, clock_zone, id) (zone_id:clockskew_reference_offset_seconds:lowest_lower_bound)
+            and on (cluster, clock_zone, id)
+              zone_id:clockskew_instances:count >= on (cluster, clock_zone) group_left ()
+                max by (cluster, clock_zone) (cluster_zone:clockskew_targets:count)
+          )
+
+      # The worst that a zone's nodes say of it. Absent when all say within, which keeps the join small.
+      - record: cluster_zone:clockskew_bad_verdict_code:max
+        expr: |
+          max by (cluster, clock_zone) (
+            clockskew_zone_info * on (cluster, instance) group_left ()
+              max by (cluster, instance) (clockskew_verdict_code{scope="zone"} > 0)
+          )
+
+      # An older exporter gives neither zone nor verdict. It could be in any zone, so none is within.
+      - record: cluster_zone:clockskew_verdict:code
+        expr: |2
+            2 * group by (cluster, clock_zone) (
+              cluster_zone:clockskew_offset_spread_seconds:lower_bound
+                > on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min)
+            )
+          or
+            max by (cluster, clock_zone) (cluster_zone:clockskew_bad_verdict_code:max)
+          or
+            0 * group by (cluster, clock_zone) (
+                cluster_zone:clockskew_offset_spread_seconds:upper_bound
+                  <= on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min)
+              and on (cluster)
+                count by (cluster) (group by (cluster, instance) (clockskew_verdict_code{scope="zone"}))
+                  >= max by (cluster) (cluster:clockskew_exporters:count)
+            )
+          or
+            group by (cluster, clock_zone) (cluster_zone:clockskew_targets:count)
+
+      # The peers that were measured speak for their zone only by more than its spread.
+      - record: zone_pair:clockskew_order_margin_seconds:min
+        expr: |2
+            min by (cluster, clock_zone, peer_zone) (
+              clockskew_order_margin_seconds
+                * on (cluster, instance) group_left (clock_zone) topk by (cluster, instance) (1, clockskew_zone_info)
+            )
+          - on (cluster, peer_zone) group_left ()
+            max by (cluster, peer_zone) (
+              label_replace(cluster_zone:clockskew_offset_spread_seconds:upper_bound, "peer_zone", "$1", "clock_zone", "(.*)")
+            )
+
+      # The number of zones, when every target is in one, each is within budget, and each is ordered
+      # against every other or within budget of it. Not every host need probe the other zone, so
+      # this zone's own spread counts against the margin too.
+      - record: cluster:clockskew_zones_in_order:count
+        expr: |2
+            count by (cluster) (
+              max by (cluster, clock_zone) (cluster_zone:clockskew_offset_spread_seconds:upper_bound)
+                <= on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min)
+            )
+          == count by (cluster) (group by (cluster, clock_zone) (cluster_zone:clockskew_targets:count))
+          and on (cluster)
+            sum by (cluster) (max by (cluster, clock_zone) (cluster_zone:clockskew_targets:count))
+              >= max by (cluster) (cluster:clockskew_targets:count)
+          and on (cluster)
+            count by (cluster) (group by (cluster, clock_zone, peer_zone) (
+                zone_pair:clockskew_order_margin_seconds:min > on (cluster, clock_zone) group_left ()
+                  max by (cluster, clock_zone) (cluster_zone:clockskew_offset_spread_seconds:upper_bound)
+              or
+                  abs(max by (cluster, clock_zone, peer_zone) (zone_pair:clockskew_skew_seconds:median))
+                + max by (cluster, clock_zone, peer_zone) (zone_pair:clockskew_skew_error_seconds:median)
+                + on (cluster, clock_zone) group_left ()
+                  max by (cluster, clock_zone) (cluster_zone:clockskew_offset_spread_seconds:upper_bound)
+                + on (cluster, peer_zone) group_left () max by (cluster, peer_zone) (
+                  label_replace(cluster_zone:clockskew_offset_spread_seconds:upper_bound, "peer_zone", "$1", "clock_zone", "(.*)")
+                )
+                <= on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min)
+            ))
+            >= count by (cluster) (group by (cluster, clock_zone) (cluster_zone:clockskew_targets:count)) ^ 2
+              - count by (cluster) (group by (cluster, clock_zone) (cluster_zone:clockskew_targets:count))
+
+      - record: zone_pair:clockskew_round_trip_seconds:median
+        expr: quantile by (cluster, clock_zone, peer_zone) (0.5, clockskew_zone_round_trip_seconds)
+
+  # For your own queries. No rule reads these, so a large fleet can delete the group.
+  - name: clockskew.instances
+    interval: 2m
+    rules:
       - record: instance:clockskew_offset_spread_seconds:lower_bound
         expr: |
           max by (cluster, instance) (
@@ -76,95 +372,22 @@ groups:
               clamp_min(idelta(clockskew_offset_spread_lower_bound_seconds[150s]), 0)
           )
 
-      - record: cluster:clockskew_offset_spread_seconds:lower_bound
+      # Bounds on this instance's clock minus the reference `id`, with its name where that is exported.
+      - record: instance_id:clockskew_offset_seconds:lower_bound
         expr: |
-          max by (cluster) (
-              instance:clockskew_offset_spread_seconds:lower_bound
-            or
-              cluster_id:clockskew_offset_spread_seconds:lower_bound
+          min by (cluster, instance, peer, id) (
+              clockskew_peer_info * ignoring (peer, clock_zone) group_left () clockskew_reference_offset_lower_bound_seconds
+            or on (cluster, instance, id)
+              clockskew_reference_offset_lower_bound_seconds
           )
 
-      # Only a reference that every exporter measures bounds the spread from above. Without one
-      # the series is absent. An instance's own bound adds the peers that are not scraped.
-      - record: cluster:clockskew_offset_spread_seconds:upper_bound
+      - record: instance_id:clockskew_offset_seconds:upper_bound
         expr: |
-          max by (cluster) (
-              bottomk by (cluster) (1,
-                  max by (cluster, id) (instance_id:clockskew_offset_seconds:upper_bound)
-                -
-                  min by (cluster, id) (instance_id:clockskew_offset_seconds:lower_bound)
-                and
-                  cluster_id:clockskew_instances:count
-                    >= on (cluster) group_left () cluster:clockskew_exporters:count
-              )
-            or
-              max by (cluster) (clockskew_offset_spread_upper_bound_seconds)
+          max by (cluster, instance, peer, id) (
+              clockskew_peer_info * ignoring (peer, clock_zone) group_left () clockskew_reference_offset_upper_bound_seconds
+            or on (cluster, instance, id)
+              clockskew_reference_offset_upper_bound_seconds
           )
-          and cluster:clockskew_offset_spread_seconds:lower_bound
-          and max by (cluster) (cluster_id:clockskew_instances:count)
-            >= cluster:clockskew_exporters:count
-
-      # The widest estimate of any one instance, or what is proven across instances if that is more.
-      - record: cluster:clockskew_offset_spread_seconds:max
-        expr: |
-          max by (cluster) (
-            clockskew_offset_spread_seconds or cluster:clockskew_offset_spread_seconds:lower_bound
-          )
-
-      - record: cluster:clockskew_offset_spread_peak_seconds:max
-        expr: max by (cluster) (clockskew_offset_spread_peak_seconds)
-
-      # The share of targets that can be compared through one reference.
-      - record: cluster:clockskew_coverage:ratio
-        expr: |2
-            max by (cluster) (cluster_id:clockskew_instances:count)
-              / cluster:clockskew_targets:count
-            and cluster:clockskew_offset_spread_seconds:lower_bound
-          or
-            0 * cluster:clockskew_targets:count
-
-      # 0 within budget, 1 unknown, 2 over budget: the exit codes of `check`.
-      - record: cluster:clockskew_verdict:code
-        expr: |2
-            2 * group by (cluster) (
-              cluster:clockskew_offset_spread_seconds:lower_bound
-                > cluster:clockskew_budget_seconds:min
-            )
-          or
-            0 * group by (cluster) (
-                cluster:clockskew_offset_spread_seconds:upper_bound
-                  <= cluster:clockskew_budget_seconds:min
-              and
-                cluster:clockskew_coverage:ratio >= 1
-              unless on (cluster)
-                clockskew_peers{state="down"} > 0
-            )
-          or
-            group by (cluster) (cluster:clockskew_targets:count)
-
-      # How far each outlier is off. When the tier outranks the majority, the median is among the
-      # wrong clocks, so the size comes from the tier. When the median is at a distant site, a
-      # lopsided link can falsify even the sign, so the size comes from the peers that accuse.
-      - record: instance:clockskew_outlier_offset_seconds:max
-        expr: |
-          (
-              - quantile by (cluster, instance) (0.5, clockskew_ntp_offset_seconds)
-              and on (cluster, instance) clockskew_trusted_time_source{source="tier"} == 1
-            or
-              - quantile by (cluster, instance) (0.5,
-                  clockskew_relative_skew_seconds
-                and
-                  abs(clockskew_relative_skew_seconds) - clockskew_relative_skew_error_seconds
-                    > on (cluster) group_left () cluster:clockskew_budget_seconds:min
-                and ignoring (id)
-                  clockskew_peer_info
-              )
-              and on (cluster, instance) clockskew_node_offset_error_seconds
-                > on (cluster) group_left () cluster:clockskew_budget_seconds:min
-            or
-              max by (cluster, instance) (clockskew_node_offset_seconds)
-          )
-          and on (cluster, instance) clockskew_node_outlier == 1
 
   - name: clockskew.stored
     interval: 30s

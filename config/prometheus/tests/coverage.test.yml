@@ -1,6 +1,6 @@
 rule_files: [../recording.rules.yml, ../alerts.rules.yml]
 evaluation_interval: 1m
-group_eval_order: [clockskew.fleet, clockskew.coverage]
+group_eval_order: [clockskew.fleet, clockskew.bounds, clockskew.coverage]
 
 tests:
   - name: a node that proves nothing warns
@@ -23,11 +23,13 @@ tests:
               summary: remote can prove nothing about any peer
               description: Every peer is down, too far away to judge, or an ordinary NTP server.
               runbook: docs/runbook.md#clockskewnodeblind
+              runbook_url: https://runbooks.example/clockskew#clockskewnodeblind
           - exp_labels: {severity: warning, instance: cut-off}
             exp_annotations:
               summary: cut-off can prove nothing about any peer
               description: Every peer is down, too far away to judge, or an ordinary NTP server.
               runbook: docs/runbook.md#clockskewnodeblind
+              runbook_url: https://runbooks.example/clockskew#clockskewnodeblind
       - {eval_time: 4m, alertname: ClockSkewNoPeers, exp_alerts: []}
       - eval_time: 5m
         alertname: ClockSkewNoPeers
@@ -37,6 +39,7 @@ tests:
               summary: alone has no peers
               description: Its peer list is empty or holds only itself, so it measures no skew.
               runbook: docs/runbook.md#clockskewnopeers
+              runbook_url: https://runbooks.example/clockskew#clockskewnopeers
 
   - name: a host that is cut off is one alert, and does not accuse the rest
     interval: 1m
@@ -63,6 +66,7 @@ tests:
               summary: c does not answer probes from 2 hosts
               description: They cannot measure its clock.
               runbook: docs/runbook.md#clockskewpeerdown
+              runbook_url: https://runbooks.example/clockskew#clockskewpeerdown
 
   - name: a node's only peer is reported when it is down
     interval: 1m
@@ -78,6 +82,7 @@ tests:
               summary: b does not answer probes from 1 host
               description: They cannot measure its clock.
               runbook: docs/runbook.md#clockskewpeerdown
+              runbook_url: https://runbooks.example/clockskew#clockskewpeerdown
 
   - name: an exporter that cannot be scraped warns
     interval: 1m
@@ -95,6 +100,7 @@ tests:
               summary: The exporter on down cannot be scraped
               description: Its measurements and clock events are missing.
               runbook: docs/runbook.md#clockskewexporterdown
+              runbook_url: https://runbooks.example/clockskew#clockskewexporterdown
       - {eval_time: 9m, alertname: ClockSkewExporterAbsent, exp_alerts: []}
 
   - name: a missing job warns
@@ -111,6 +117,7 @@ tests:
               summary: Prometheus has no exporter to scrape
               description: The job "clockskew" is missing, or a cluster has lost all its targets.
               runbook: docs/runbook.md#clockskewexporterabsent
+              runbook_url: https://runbooks.example/clockskew#clockskewexporterabsent
 
   - name: a cluster that loses all its targets warns for an hour
     interval: 1m
@@ -126,4 +133,23 @@ tests:
               summary: Prometheus has no exporter to scrape in west
               description: The job "clockskew" is missing, or a cluster has lost all its targets.
               runbook: docs/runbook.md#clockskewexporterabsent
+              runbook_url: https://runbooks.example/clockskew#clockskewexporterabsent
       - {eval_time: 65m, alertname: ClockSkewExporterAbsent, exp_alerts: []}
+
+  - name: a peer that answers from several clocks warns once
+    interval: 1m
+    input_series:
+      - {series: 'clockskew_peer_doubt_info{instance="a", peer="vip", reason="several_clocks"}', values: 1x9}
+      - {series: 'clockskew_peer_doubt_info{instance="b", peer="vip", reason="several_clocks"}', values: 1x9}
+      - {series: 'clockskew_peer_doubt_info{instance="a", peer="ntp", reason="ntp_server"}', values: 1x9}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: ClockSkewPeerSeveralClocks, exp_alerts: []}
+      - eval_time: 5m
+        alertname: ClockSkewPeerSeveralClocks
+        exp_alerts:
+          - exp_labels: {severity: warning, peer: vip}
+            exp_annotations:
+              summary: vip answers from several clocks
+              description: It is a load balancer or a shared address, and can never be proven within budget.
+              runbook: docs/runbook.md#clockskewpeerseveralclocks
+              runbook_url: https://runbooks.example/clockskew#clockskewpeerseveralclocks

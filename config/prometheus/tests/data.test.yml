@@ -19,6 +19,7 @@ tests:
               summary: shop.cart holds a timestamp 1h 0m 0s in the future
               description: Writes to those cells are lost until then. After 15 minutes this page becomes a warning.
               runbook: docs/runbook.md#clockskewfuturedatafound
+              runbook_url: https://runbooks.example/clockskew#clockskewfuturedatafound
       - eval_time: 19m
         alertname: ClockSkewFutureDataFound
         exp_alerts:
@@ -27,6 +28,7 @@ tests:
               summary: shop.cart holds a timestamp 1h 0m 0s in the future
               description: Writes to those cells are lost until then. After 15 minutes this page becomes a warning.
               runbook: docs/runbook.md#clockskewfuturedatafound
+              runbook_url: https://runbooks.example/clockskew#clockskewfuturedatafound
       - {eval_time: 19m, alertname: ClockSkewFutureDataRemains, exp_alerts: []}
       - {eval_time: 20m, alertname: ClockSkewFutureDataFound, exp_alerts: []}
       - eval_time: 20m
@@ -37,6 +39,7 @@ tests:
               summary: shop.cart still holds a timestamp 1h 0m 0s in the future
               description: Writes to those cells are lost until then.
               runbook: docs/runbook.md#clockskewfuturedataremains
+              runbook_url: https://runbooks.example/clockskew#clockskewfuturedataremains
       - {eval_time: 31m, alertname: ClockSkewFutureDataFound, exp_alerts: []}
       - {eval_time: 62m, alertname: ClockSkewFutureDataRemains, exp_alerts: []}
 
@@ -53,6 +56,7 @@ tests:
               summary: shop.cart holds a timestamp 1h 0m 0s in the future
               description: Writes to those cells are lost until then. After 15 minutes this page becomes a warning.
               runbook: docs/runbook.md#clockskewfuturedatafound
+              runbook_url: https://runbooks.example/clockskew#clockskewfuturedatafound
       - {eval_time: 60m, alertname: ClockSkewFutureDataFound, exp_alerts: []}
       - eval_time: 70m
         alertname: ClockSkewFutureDataRemains
@@ -62,6 +66,7 @@ tests:
               summary: shop.cart still holds a timestamp 1h 0m 0s in the future
               description: Writes to those cells are lost until then.
               runbook: docs/runbook.md#clockskewfuturedataremains
+              runbook_url: https://runbooks.example/clockskew#clockskewfuturedataremains
       - eval_time: 26h
         alertname: ClockSkewFutureDataFound
         exp_alerts:
@@ -70,6 +75,7 @@ tests:
               summary: shop.cart holds a timestamp 1h 0m 0s in the future
               description: Writes to those cells are lost until then. After 15 minutes this page becomes a warning.
               runbook: docs/runbook.md#clockskewfuturedatafound
+              runbook_url: https://runbooks.example/clockskew#clockskewfuturedatafound
 
   - name: tables of one name in two PostgreSQL databases are two findings
     interval: 1m
@@ -85,6 +91,7 @@ tests:
               summary: shop.cart in new holds a timestamp 1h 0m 0s in the future
               description: Readers that page by that column can skip newer rows until then. After 15 minutes this page becomes a warning.
               runbook: docs/runbook.md#clockskewfuturedatafound
+              runbook_url: https://runbooks.example/clockskew#clockskewfuturedatafound
       - eval_time: 20m
         alertname: ClockSkewFutureDataRemains
         exp_alerts:
@@ -93,6 +100,7 @@ tests:
               summary: shop.cart in old still holds a timestamp 1h 0m 0s in the future
               description: Readers that page by that column can skip newer rows until then.
               runbook: docs/runbook.md#clockskewfuturedataremains
+              runbook_url: https://runbooks.example/clockskew#clockskewfuturedataremains
 
   - name: nanoseconds are called a wrong unit
     interval: 1m
@@ -109,6 +117,7 @@ tests:
                 Writes to those cells are lost until then. A lead of a thousand years or more
                 suggests a wrong unit. After 15 minutes this page becomes a warning.
               runbook: docs/runbook.md#clockskewfuturedatafound
+              runbook_url: https://runbooks.example/clockskew#clockskewfuturedatafound
 
   - name: a database's generator that leads its clock pages
     interval: 1m
@@ -127,6 +136,7 @@ tests:
               summary: over of main still stamps writes 5.1ms ahead
               description: The database's timestamp generator leads its own clock after a backward step. Restart the node.
               runbook: docs/runbook.md#clockskewdatabasestampingahead
+              runbook_url: https://runbooks.example/clockskew#clockskewdatabasestampingahead
 
   - name: a database's clock warns when every exporter finds it off
     interval: 1m
@@ -154,11 +164,13 @@ tests:
               summary: fast of main is at least 5.1ms ahead
               description: Every exporter that queries this database node finds its clock over budget.
               runbook: docs/runbook.md#clockskewdatabaseclockoff
+              runbook_url: https://runbooks.example/clockskew#clockskewdatabaseclockoff
           - exp_labels: {severity: warning, database: main, node: slow}
             exp_annotations:
               summary: slow of main is at least 5.1ms behind
               description: Every exporter that queries this database node finds its clock over budget.
               runbook: docs/runbook.md#clockskewdatabaseclockoff
+              runbook_url: https://runbooks.example/clockskew#clockskewdatabaseclockoff
 
   - name: a scan that fails or stalls warns
     interval: 1m
@@ -179,6 +191,7 @@ tests:
               summary: The sstable scan on a is failing
               description: Future timestamps in that data go unnoticed.
               runbook: docs/runbook.md#clockskewscanfailing
+              runbook_url: https://runbooks.example/clockskew#clockskewscanfailing
       - {eval_time: 14m, alertname: ClockSkewScanStalled, exp_alerts: []}
       - eval_time: 15m
         alertname: ClockSkewScanStalled
@@ -188,6 +201,7 @@ tests:
               summary: The sstable scan on b last finished 1m 31s ago
               description: Future timestamps in that data go unnoticed.
               runbook: docs/runbook.md#clockskewscanstalled
+              runbook_url: https://runbooks.example/clockskew#clockskewscanstalled
 
   - name: a database node warns when no exporter can read its clock
     interval: 1m
@@ -205,6 +219,7 @@ tests:
               summary: The clock of down of main cannot be read
               description: No exporter that queries this database node gets an answer.
               runbook: docs/runbook.md#clockskewdatabasenodedown
+              runbook_url: https://runbooks.example/clockskew#clockskewdatabasenodedown
 
   - name: a scan that leaves a running exporter warns for a while
     interval: 1m
@@ -225,4 +240,5 @@ tests:
               summary: dropped no longer runs its sstable scan
               description: The scan has left its configuration in the last hour.
               runbook: docs/runbook.md#clockskewscanabsent
+              runbook_url: https://runbooks.example/clockskew#clockskewscanabsent
       - {eval_time: 66m, alertname: ClockSkewScanAbsent, exp_alerts: []}

@@ -10,7 +10,7 @@ tests:
       - {series: 'clockskew_offset_spread_lower_bound_seconds{cluster="under", instance="a"}', values: 0.245x9}
     alert_rule_test:
       - {eval_time: 2m, alertname: ClockSkewHeadroomLow, exp_alerts: []}
-      - eval_time: 3m
+      - eval_time: 5m
         alertname: ClockSkewHeadroomLow
         exp_alerts:
           - exp_labels: {severity: warning, cluster: over, limit: hlc_max_offset}
@@ -18,6 +18,7 @@ tests:
               summary: Skew leaves 49% of the hlc_max_offset limit
               description: Past that limit, more than the order of writes breaks.
               runbook: docs/runbook.md#clockskewheadroomlow
+              runbook_url: https://runbooks.example/clockskew#clockskewheadroomlow
 
   - name: half of a lease margin warns
     interval: 1m
@@ -25,7 +26,7 @@ tests:
       - {series: 'clockskew_offset_spread_lower_bound_seconds{cluster="over", instance="a"}', values: 0.51x9}
       - {series: 'clockskew_offset_spread_lower_bound_seconds{cluster="under", instance="a"}', values: 0.49x9}
     promql_expr_test:
-      - eval_time: 3m
+      - eval_time: 5m
         expr: group by (cluster) (ALERTS{alertstate="firing", limit="lease_margin"})
         exp_samples:
           - {labels: '{cluster="over"}', value: 1}
@@ -36,7 +37,7 @@ tests:
       - {series: 'clockskew_offset_spread_lower_bound_seconds{cluster="over", instance="a"}', values: 1.02x9}
       - {series: 'clockskew_offset_spread_lower_bound_seconds{cluster="under", instance="a"}', values: 0.98x9}
     promql_expr_test:
-      - eval_time: 3m
+      - eval_time: 5m
         expr: group by (cluster) (ALERTS{alertstate="firing", limit="cassandra_internode_timeout"})
         exp_samples:
           - {labels: '{cluster="over"}', value: 1}
@@ -57,7 +58,7 @@ tests:
       - {series: 'clockskew_ntp_offset_seconds{cluster="bad-server", instance="a", server="y"}', values: 0x9}
       - {series: 'clockskew_ntp_offset_error_seconds{cluster="bad-server", instance="a", server="y"}', values: 1x9}
     alert_rule_test:
-      - eval_time: 3m
+      - eval_time: 5m
         alertname: ClockSkewHeadroomLow
         exp_alerts:
           - exp_labels: {severity: warning, cluster: slow, limit: aws_signed_request}
@@ -65,8 +66,27 @@ tests:
               summary: Skew leaves 49% of the aws_signed_request limit
               description: Past that limit, more than the order of writes breaks.
               runbook: docs/runbook.md#clockskewheadroomlow
+              runbook_url: https://runbooks.example/clockskew#clockskewheadroomlow
           - exp_labels: {severity: warning, cluster: fast, limit: aws_signed_request}
             exp_annotations:
               summary: Skew leaves 49% of the aws_signed_request limit
               description: Past that limit, more than the order of writes breaks.
               runbook: docs/runbook.md#clockskewheadroomlow
+              runbook_url: https://runbooks.example/clockskew#clockskewheadroomlow
+
+  - name: the distance from the tier is known without the series of each server
+    interval: 1m
+    input_series:
+      - {series: 'clockskew_node_offset_seconds{cluster="over", instance="a"}', values: 53x9}
+      - {series: 'clockskew_node_offset_error_seconds{cluster="over", instance="a"}', values: 1x9}
+      - {series: 'clockskew_ntp_cluster_offset_seconds{cluster="over", instance="a"}', values: 100x9}
+      - {series: 'clockskew_ntp_cluster_offset_error_seconds{cluster="over", instance="a"}', values: 1x9}
+      - {series: 'clockskew_node_offset_seconds{cluster="under", instance="a"}', values: 51x9}
+      - {series: 'clockskew_node_offset_error_seconds{cluster="under", instance="a"}', values: 1x9}
+      - {series: 'clockskew_ntp_cluster_offset_seconds{cluster="under", instance="a"}', values: 100x9}
+      - {series: 'clockskew_ntp_cluster_offset_error_seconds{cluster="under", instance="a"}', values: 1x9}
+    promql_expr_test:
+      - eval_time: 5m
+        expr: group by (cluster) (ALERTS{alertstate="firing", limit="aws_signed_request"})
+        exp_samples:
+          - {labels: '{cluster="over"}', value: 1}

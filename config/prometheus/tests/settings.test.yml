@@ -20,6 +20,7 @@ tests:
               summary: Budgets differ within the cluster, up to 10ms
               description: The rules use the lowest, while each exporter votes with its own.
               runbook: docs/runbook.md#clockskewbudgetsdiffer
+              runbook_url: https://runbooks.example/clockskew#clockskewbudgetsdiffer
 
   - name: a simulated offset left on warns
     interval: 1m
@@ -37,11 +38,13 @@ tests:
               summary: fast still simulates an offset of 200ms
               description: It runs with --simulate-offset, so its readings are not those of its clock.
               runbook: docs/runbook.md#clockskewsimulatedoffset
+              runbook_url: https://runbooks.example/clockskew#clockskewsimulatedoffset
           - exp_labels: {severity: warning, instance: slow}
             exp_annotations:
               summary: slow still simulates an offset of -200ms
               description: It runs with --simulate-offset, so its readings are not those of its clock.
               runbook: docs/runbook.md#clockskewsimulatedoffset
+              runbook_url: https://runbooks.example/clockskew#clockskewsimulatedoffset
 
   - name: a refused reload warns
     interval: 1m
@@ -58,6 +61,7 @@ tests:
               summary: a refused its new configuration
               description: It runs on the old one, and will not start again until the file is fixed.
               runbook: docs/runbook.md#clockskewreloadfailed
+              runbook_url: https://runbooks.example/clockskew#clockskewreloadfailed
 
   - name: a failing discovery source warns once
     interval: 1m
@@ -75,3 +79,4 @@ tests:
               summary: Peer discovery from db.example fails on 2 hosts
               description: The last good list is in use, so new peers are not probed.
               runbook: docs/runbook.md#clockskewdiscoveryfailing
+              runbook_url: https://runbooks.example/clockskew#clockskewdiscoveryfailing

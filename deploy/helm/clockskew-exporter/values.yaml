@@ -56,7 +56,8 @@ drill:
 
 serviceMonitor:
   enabled: false
-  # The `cluster` target label, shared by hosts whose clocks must agree. Defaults to the release name.
+  # The `cluster` target label, shared by hosts whose clocks must agree. Set it only if one
+  # Prometheus watches several such groups: it hides an external label of the same name.
   cluster: ""
   # The labels that your Prometheus selects ServiceMonitors by.
   labels: {}
@@ -68,6 +69,10 @@ serviceMonitor:
 prometheusRule:
   enabled: false
   labels: {}
+  # Added to every alert. `namespace` defaults to the release's; it must be your AlertmanagerConfig's.
+  alertLabels: {}
+  # Where your copy of docs/runbook.md is. Each alert's `runbook_url` is this and an anchor.
+  runbookUrl: ""
 
 # A ConfigMap for Grafana's dashboard sidecar.
 dashboards:

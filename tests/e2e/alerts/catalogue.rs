@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::shipped::{self, ROUTING, items, text};
+use super::shipped::{self, ROUTING, RUNBOOK, items, text};
 
 fn rules() -> Vec<Value> {
     let groups = shipped::groups();
@@ -25,8 +25,10 @@ fn alert_names() -> BTreeSet<String> {
 fn every_alert_links_to_a_full_runbook_entry() {
     let runbook = text("docs/runbook.md");
     for (name, rule) in alerts() {
-        let link = format!("docs/runbook.md#{}", name.to_lowercase());
-        assert_eq!(rule["annotations"]["runbook"], link);
+        let (anchor, annotations) = (name.to_lowercase(), &rule["annotations"]);
+        let base = format!("{{{{ or $externalLabels.clockskew_runbook {RUNBOOK:?} }}}}");
+        assert_eq!(annotations["runbook"], format!("docs/runbook.md#{anchor}"));
+        assert_eq!(annotations["runbook_url"], format!("{base}#{anchor}"));
 
         let heading = format!("\n### {name}\n");
         let (_, rest) = runbook.split_once(&heading).expect(&heading);

@@ -14,6 +14,8 @@ pub const RULE_FILES: [&str; 3] = [
     "config/prometheus/optional.rules.yml",
 ];
 pub const ROUTING: &str = "config/alertmanager/alertmanager.yml";
+/// Where `runbook_url` leads until the user says otherwise.
+pub const RUNBOOK: &str = "https://runbooks.example/clockskew";
 
 pub fn text(path: &str) -> String {
     fs::read_to_string(repository(path)).unwrap()
@@ -57,6 +59,15 @@ pub fn prometheus_config(targets: Vec<Value>) -> Value {
     config
 }
 
+/// The shipped routing, with the webhook behind every receiver.
+pub fn alertmanager(webhook: &Webhook) -> Alertmanager {
+    let mut routing = yaml(ROUTING);
+    for receiver in routing["receivers"].as_array_mut().unwrap() {
+        receiver["webhook_configs"][0]["url"] = webhook.url().into();
+    }
+    Alertmanager::start(&routing.to_string())
+}
+
 /// Prometheus, Alertmanager and one webhook behind every receiver, on the shipped timings.
 pub struct Monitoring {
     pub prometheus: Prometheus,
@@ -67,11 +78,7 @@ pub struct Monitoring {
 impl Monitoring {
     pub fn start(targets: Vec<Value>) -> Self {
         let webhook = Webhook::start();
-        let mut routing = yaml(ROUTING);
-        for receiver in routing["receivers"].as_array_mut().unwrap() {
-            receiver["webhook_configs"][0]["url"] = webhook.url().into();
-        }
-        let alertmanager = Alertmanager::start(&routing.to_string());
+        let alertmanager = alertmanager(&webhook);
 
         let mut config = prometheus_config(targets);
         config["alerting"]["alertmanagers"] =

@@ -9,9 +9,10 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::pod::Manifests;
-use crate::alerts::shipped::{RULE_FILES, items, yaml};
+use crate::alerts::shipped::{ROUTING, RULE_FILES, items, yaml};
 use crate::support::{
-    Process, Prometheus, exporter_command, free_address, free_port, repository, run, succeed, tool,
+    Alertmanager, Exporter, Process, Prometheus, Webhook, exporter_command, free_address,
+    free_port, repository, run, succeed, tool,
 };
 
 const CHART: &str = "deploy/helm/clockskew-exporter";
@@ -46,6 +47,7 @@ fn wrong_values_are_refused_by_name() {
         ("budget=5", "budget"),
         ("peers.target={db-1}", "target"),
         ("peers.keyId=1", "peers.keySecret"),
+        ("prometheusRule.runbookUrl=docs/runbook.md", "runbookUrl"),
         ("image.repository=", "image.repository"),
     ] {
         let helm = run(template(&repository(CHART), "minimal").args(["--set", setting]));
@@ -68,7 +70,7 @@ fn the_chart_links_to_the_rules_and_dashboards_and_has_the_crate_s_version() {
 
 #[test]
 #[ignore = "needs Helm; run tests/run"]
-fn the_packaged_chart_renders_the_rules_and_dashboards_unchanged() {
+fn the_packaged_chart_adds_only_labels_and_runbook_links_to_the_rules_and_dashboards() {
     let folder = TempDir::new().unwrap();
     let mut helm = tool("helm");
     succeed(
@@ -81,8 +83,19 @@ fn the_packaged_chart_renders_the_rules_and_dashboards_unchanged() {
 
     let groups = RULE_FILES[..2].iter();
     let groups = groups.flat_map(|file| items(&yaml(file)["groups"]).to_vec());
+    let mut groups: Vec<_> = groups.collect();
+    let rules = groups
+        .iter_mut()
+        .flat_map(|it| it["rules"].as_array_mut().unwrap());
+    for rule in rules.filter(|rule| rule["alert"].is_string()) {
+        let anchor = rule["alert"].as_str().unwrap().to_lowercase();
+        let url = format!("https://wiki.example/clocks/runbook.md#{anchor}");
+        rule["annotations"]["runbook_url"] = url.into();
+        rule["labels"]["namespace"] = "shop".into();
+        rule["labels"]["team"] = "storage".into();
+    }
     let rules = &manifests.first("PrometheusRule")["spec"];
-    assert_eq!(*rules, json!({"groups": groups.collect::<Vec<_>>()}));
+    assert_eq!(*rules, json!({"groups": groups}));
 
     let mut maps = manifests.all("ConfigMap");
     let map = maps.find(|it| it["metadata"]["labels"]["grafana_dashboard"] == "1");
@@ -101,6 +114,50 @@ fn relabel_configs(manifests: &Manifests) -> Value {
     serde_json::from_str(&text.replace("targetLabel", "target_label")).unwrap()
 }
 
+/// The operator puts an `AlertmanagerConfig`'s routes under one that matches its namespace.
+#[test]
+#[ignore = "needs Helm, Prometheus and Alertmanager; run tests/run"]
+fn a_page_passes_the_operator_s_routing_and_keeps_the_external_cluster_label() {
+    let enable = "--set=serviceMonitor.enabled=true,prometheusRule.enabled=true";
+    let manifests = render("minimal", &[enable]);
+    let webhook = Webhook::start();
+    let mut route = yaml(ROUTING)["route"].take();
+    route["matchers"] = json!([r#"namespace = "shop""#]);
+    let receiver = |name| json!({"name": name, "webhook_configs": [{"url": webhook.url()}]});
+    let routing = json!({
+        "route": {"receiver": "null", "routes": [route]},
+        "receivers": [{"name": "null"}, receiver("pager"), receiver("tickets")],
+    });
+    let alertmanager = Alertmanager::start(&routing.to_string());
+
+    let nodes = Exporter::mesh(["0s", "200ms"]);
+    let targets = nodes.each_ref().map(|node| {
+        json!({"targets": [node.web], "labels": {"__meta_kubernetes_pod_node_name": node.web}})
+    });
+    let folder = TempDir::new().unwrap();
+    let rules = &manifests.first("PrometheusRule")["spec"];
+    fs::write(folder.path().join("rules.yml"), rules.to_string()).unwrap();
+    let external =
+        json!({"cluster": "prod-eu", "clockskew_runbook": "https://wiki.example/clocks"});
+    let config = json!({
+        "global": {"scrape_interval": "1s", "external_labels": external},
+        "rule_files": ["rules.yml"],
+        "alerting": {"alertmanagers": [{"static_configs": [{"targets": [alertmanager.address]}]}]},
+        "scrape_configs": [{
+            "job_name": "serviceMonitor/shop/orders-clockskew/0",
+            "static_configs": targets,
+            "relabel_configs": relabel_configs(&manifests),
+        }],
+    });
+    let prometheus = Prometheus::start_in(folder, &config.to_string());
+    prometheus.wait_for(r#"ALERTS{alertstate="firing"}"#);
+
+    let page = webhook.wait_for("a page", |it| it["receiver"] == "pager");
+    assert_eq!(page["commonLabels"]["cluster"], "prod-eu");
+    let link = "https://wiki.example/clocks#clockskewoverbudget";
+    assert_eq!(page["commonAnnotations"]["runbook_url"], link);
+}
+
 /// Loopback addresses stand in for the pods', and dnsmasq for the cluster's DNS.
 #[test]
 #[ignore = "needs Helm, dnsmasq and Prometheus; run tests/run"]
@@ -112,7 +169,7 @@ fn pods_find_each_other_through_the_service_and_the_drill_is_named() {
             &format!("--set=port={port},drill.offset=200ms,serviceMonitor.enabled=true"),
             // This lands in the configuration's last table, the Service's [[peers.dns]].
             &format!("--set-literal=extraConfig=name_server = \"{dns}\""),
-            "--set=peers.refreshInterval=1s",
+            "--set=peers.refreshInterval=1s,serviceMonitor.cluster=orders",
         ],
     );
     let pods = [(2, "DaemonSet"), (3, "DaemonSet"), (4, "Deployment")].map(|(host, kind)| {

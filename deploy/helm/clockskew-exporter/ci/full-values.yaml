@@ -45,6 +45,9 @@ serviceMonitor:
       - { action: replace, targetLabel: team, replacement: storage }
 prometheusRule:
   enabled: true
+  alertLabels:
+    team: storage
+  runbookUrl: https://wiki.example/clocks/runbook.md
   labels:
     release: kube-prometheus-stack
 dashboards:

@@ -18,9 +18,11 @@ spec:
         - action: replace
           targetLabel: job
           replacement: clockskew
+        {{- with .Values.serviceMonitor.cluster }}
         - action: replace
           targetLabel: cluster
-          replacement: {{ .Values.serviceMonitor.cluster | default .Release.Name | quote }}
+          replacement: {{ quote . }}
+        {{- end }}
         # The clock is the node's, so a page names the node.
         - action: replace
           sourceLabels: [__meta_kubernetes_pod_node_name]

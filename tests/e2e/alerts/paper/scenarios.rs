@@ -1,25 +1,22 @@
-//! What whole fleets page and warn about, in promtool's virtual time.
+//! What a fleet at one site pages and warns about.
 
-use std::ops::Range;
+use super::engine::lag;
+use super::fleet::{Fleet, OUTLIER, PAGE, VERDICT};
+use super::model::{Exporter, Host, healthy, host, off_during, off_from};
+use crate::alerts::shipped::{self, ROUTING};
 
-use super::model::{Fleet, Host, host};
-use super::shipped::{self, ROUTING};
-
-const PAGE: &str = "ClockSkewOverBudget";
-const OUTLIER: &str = "ClockSkewOutlier";
 const PROVEN_BY_SHARING: &str = "cluster_id:clockskew_offset_spread_seconds:lower_bound";
 
-/// A clock that is off only during these seconds.
-fn off_during(seconds: Range<f64>, offset: f64) -> impl Fn(f64) -> f64 {
-    move |time| if seconds.contains(&time) { offset } else { 0.0 }
-}
-
-fn healthy(count: u8) -> impl Iterator<Item = Host> {
-    (1..=count).map(|n| host(format!("db-{n}")))
-}
-
-fn three_sites() -> impl Iterator<Item = Host> {
-    (0..9).map(|n| host(format!("db-{n}")).site(n / 3))
+#[test]
+#[ignore = "needs promtool; run tests/run"]
+fn right_clocks_are_within_budget_and_raise_nothing() {
+    for exporter in [Exporter::Current, Exporter::Lean] {
+        Fleet::new(360, healthy(3).map(|host| host.exporter(exporter)))
+            .raises(&[])
+            .ends(VERDICT, &[("", 0.0)])
+            .ends("cluster:clockskew_ordering_verdict:code", &[("", 0.0)])
+            .check();
+    }
 }
 
 #[test]
@@ -32,10 +29,13 @@ fn a_sustained_200_ms_skew_pages_within_a_minute_whenever_it_starts() {
 
     for start in 30..40 {
         let measured = f64::from(start + PROBING);
-        let bad = host("bad").clock(off_during(measured..f64::MAX, 0.2));
-        Fleet::new(start + 60 - GROUP_WAIT, healthy(2).chain([bad.outlier()]))
-            .pages("bad is 200ms ahead", "199.9ms")
-            .check();
+        let bad = host("bad").clock(off_from(measured, 0.2));
+        Fleet::new(
+            start + 60 - GROUP_WAIT + 10 * lag(2),
+            healthy(2).chain([bad.outlier()]),
+        )
+        .pages("bad is 200ms ahead", "199.9ms")
+        .check();
     }
 }
 
@@ -46,6 +46,7 @@ fn a_slow_clock_pages_like_a_fast_one() {
         let bad = host("bad").offset(offset).outlier();
         Fleet::new(90, healthy(4).chain([bad]))
             .pages(summary, "19.9ms")
+            .notifies_once(&[PAGE, OUTLIER])
             .raises(&[PAGE, OUTLIER])
             .check();
     }
@@ -84,7 +85,7 @@ fn two_nodes_page_without_blaming_either() {
 fn hosts_that_never_probe_each_other_page_at_any_scrape_interval() {
     for interval in [10, 30, 60] {
         let hosts = [
-            host("db").unscraped(),
+            host("db").exporter(Exporter::Unscraped),
             host("fast").offset(0.003).probing(["db"]),
             host("slow").offset(-0.003).probing(["db"]),
         ];
@@ -98,16 +99,17 @@ fn hosts_that_never_probe_each_other_page_at_any_scrape_interval() {
 #[test]
 #[ignore = "needs promtool; run tests/run"]
 fn a_shared_peer_that_moves_between_scrapes_proves_nothing_about_equal_clocks() {
-    let moves: [fn(f64) -> f64; 5] = [
-        |time| off_during(123.0..f64::MAX, 5.0)(time),
-        |time| off_during(123.0..f64::MAX, -5.0)(time),
+    let moves: [fn(f64) -> f64; 6] = [
+        |time| (time / 7.0).floor() % 2.0 * 0.2,
+        |time| off_from(123.0, 5.0)(time),
+        |time| off_from(123.0, -5.0)(time),
         |time| off_during(125.0..129.3, 4.3)(time),
         |time| time * 500e-6,
         |time| (time - 123.0).clamp(0.0, 45.0) * -0.083,
     ];
     for (clock, interval) in moves.into_iter().flat_map(|it| [(it, 10), (it, 60)]) {
         let watchers = healthy(5).map(|host| host.probing(["shared"]));
-        let shared = host("shared").clock(clock).unscraped();
+        let shared = host("shared").clock(clock).exporter(Exporter::Unscraped);
         Fleet::new(300, watchers.chain([shared]))
             .scraped_every(interval)
             .ever(PROVEN_BY_SHARING, "id", &[])
@@ -133,22 +135,30 @@ fn a_single_blip_warns_and_does_not_page_at_any_scrape_interval() {
 fn a_paused_vm_pages_while_it_slews_back_and_leaves_no_warning() {
     let slew = |time: f64| off_during(30.0..230.0, (time - 230.0) * 500e-6)(time);
     Fleet::new(720, healthy(2).chain([host("vm").clock(slew).outlier()]))
+        .notifies_once(&[PAGE, OUTLIER])
         .raises(&[PAGE, OUTLIER])
         .check();
 }
 
 #[test]
 #[ignore = "needs promtool; run tests/run"]
-fn sites_that_are_far_apart_raise_nothing() {
-    Fleet::new(1_000, three_sites()).raises(&[]).check();
+fn a_peer_that_is_not_scraped_is_named_with_the_node_that_sees_it() {
+    let unscraped = host("b").offset(0.6).exporter(Exporter::Unscraped);
+    Fleet::new(90, [host("a"), unscraped])
+        .pages("b and a are at least 599.9ms apart", "599.9ms")
+        .check();
 }
 
 #[test]
 #[ignore = "needs promtool; run tests/run"]
-fn skew_hidden_by_a_long_round_trip_warns_of_blindness_and_does_not_page() {
-    let remote = host("remote").site(1).offset(0.02);
-    Fleet::new(400, healthy(3).chain([remote]))
-        .raises(&["ClockSkewNodeBlind"])
-        .ever(r#"ALERTS{alertstate="firing"}"#, "instance", &["remote"])
+fn pages_name_the_same_hosts_without_the_series_of_each_peer() {
+    let lean = |host: Host| host.exporter(Exporter::Lean);
+    let bad = host("bad").offset(0.2).outlier();
+    Fleet::new(90, healthy(2).chain([bad]).map(lean))
+        .pages("bad is 200ms ahead", "199.9ms")
+        .check();
+    let extremes = [host("fast").offset(0.003), host("slow").offset(-0.003)];
+    Fleet::new(90, healthy(1).chain(extremes).map(lean))
+        .pages("fast is at least 5.9ms ahead of slow", "5.9ms")
         .check();
 }
