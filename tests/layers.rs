@@ -47,9 +47,12 @@ fn sources() -> Vec<(PathBuf, String)> {
     ));
     let files = files.unwrap().map(Result::unwrap);
     let files = files.filter(|path| {
-        !["tests.rs", "lib.rs", "main.rs"]
-            .iter()
-            .any(|it| path.ends_with(it))
+        !["tests", "tests.rs", "lib.rs", "main.rs"].iter().any(|it| {
+            path.strip_prefix(&root)
+                .unwrap()
+                .iter()
+                .any(|part| part == *it)
+        })
     });
     let read = |path: PathBuf| {
         let text = fs::read_to_string(&path).unwrap();

@@ -8,6 +8,8 @@ mod record;
 mod references;
 mod scopes;
 mod stored;
+#[cfg(test)]
+mod tests;
 mod tier;
 mod trust;
 mod vote;

@@ -3,7 +3,7 @@
 use super::html::{Html, html};
 use super::scale::{Scale, Share, signed};
 use super::section;
-use super::tone::Tone;
+use super::tone::{Tone, state_of};
 use crate::label::Label;
 use crate::model::{
     Assessment, Doubt, Failure, Measurement, NodeClockReport, PeerReport, PeerState, ServerReport,
@@ -140,14 +140,9 @@ impl Row {
             (_, _, Some(margin)) if undecided => Some(format!("order margin {}", signed(margin))),
             _ => None,
         };
-        let ordered = undecided && peer.ordered == Some(true);
-        let tone = if ordered {
-            Tone::Within
-        } else {
-            peer.state.into()
-        };
+        let (tone, word) = state_of(peer);
         Self {
-            badge: ordered.then_some("ordered"),
+            badge: Some(word),
             outlier: peer.outlier == Some(true),
             ..Self::new(
                 &peer.peer,

@@ -2,8 +2,8 @@
 
 use super::html::{Html, html};
 use super::scale::signed;
-use super::tone::Tone;
-use crate::model::{Assessment, PeerState, Relation, Scope};
+use super::tone::{Tone, state_of};
+use crate::model::{Assessment, Relation, Scope};
 use crate::view::sentence::{relation, sentence};
 
 pub struct Headline {
@@ -121,18 +121,17 @@ fn figures(node: &Assessment) -> Html {
 }
 
 fn peers(node: &Assessment) -> (String, String) {
-    let count = |state| node.peers.iter().filter(|peer| peer.state == state).count();
+    let count = |word| {
+        node.peers
+            .iter()
+            .filter(|peer| state_of(peer).1 == word)
+            .count()
+    };
     let probed = node.peers.len();
-    let states = [
-        PeerState::Over,
-        PeerState::Down,
-        PeerState::Unknown,
-        PeerState::Within,
-    ];
-    let mut states: Vec<_> = states
+    let mut states: Vec<_> = ["over", "down", "unknown", "ordered", "within"]
         .into_iter()
-        .filter(|&state| count(state) > 0)
-        .map(|state| format!("{}\u{a0}{state}", count(state)))
+        .filter(|&word| count(word) > 0)
+        .map(|word| format!("{}\u{a0}{word}", count(word)))
         .collect();
     // One name on the list is usually this host's.
     if node.peer_targets > probed + 1 {
@@ -141,7 +140,7 @@ fn peers(node: &Assessment) -> (String, String) {
     match probed {
         0 => ("0".to_owned(), "none to probe".to_owned()),
         _ => (
-            format!("{} of {probed}", probed - count(PeerState::Down)),
+            format!("{} of {probed}", probed - count("down")),
             states.join(", "),
         ),
     }

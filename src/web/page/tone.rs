@@ -1,8 +1,8 @@
 //! How a state looks. Each has its own shape and word, so none depends on colour.
 
 use super::html::{Html, html};
-use crate::label::labels;
-use crate::model::PeerState;
+use crate::label::{Label, labels};
+use crate::model::{PeerReport, PeerState};
 use crate::skew::Verdict;
 
 labels! {
@@ -44,13 +44,14 @@ impl From<Verdict> for Tone {
     }
 }
 
-impl From<PeerState> for Tone {
-    fn from(state: PeerState) -> Self {
-        match state {
-            PeerState::Within => Self::Within,
-            PeerState::Over => Self::Over,
-            PeerState::Unknown => Self::Unknown,
-            PeerState::Down => Self::Down,
-        }
-    }
+/// A peer's tone, and the word for its state.
+pub fn state_of(peer: &PeerReport) -> (Tone, &'static str) {
+    let tone = match peer.state {
+        PeerState::Unknown if peer.ordered == Some(true) => return (Tone::Within, "ordered"),
+        PeerState::Within => Tone::Within,
+        PeerState::Over => Tone::Over,
+        PeerState::Unknown => Tone::Unknown,
+        PeerState::Down => Tone::Down,
+    };
+    (tone, peer.state.as_str())
 }

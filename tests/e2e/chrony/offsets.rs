@@ -80,6 +80,27 @@ fn tier_servers_are_measured_with_the_right_sign_and_size() {
 
 #[test]
 #[ignore = "needs chronyd; run tests/run"]
+fn an_independent_client_reads_the_same_server_alike() {
+    let server = Chronyd::with_offset(0.2);
+    let node = Exporter::start(&tier_config([server.address]));
+    let scrape = node.scrape_until("the server is measured", |scrape| {
+        scrape.sum("clockskew_ntp_up", &[]) == 1.0
+    });
+    let ours = |name| scrape.sum(name, &[]);
+
+    let config = rsntp::Config::default().bind_address(([127, 0, 0, 1], 0).into());
+    let theirs = rsntp::SntpClient::with_config(config)
+        .synchronize(server.address)
+        .unwrap();
+    let gap = theirs.clock_offset().as_secs_f64() - ours("clockskew_ntp_offset_seconds");
+    let errors =
+        theirs.round_trip_delay().as_secs_f64() / 2.0 + ours("clockskew_ntp_offset_error_seconds");
+    assert!(gap.abs() <= errors + 2.0 * SLACK, "{gap} {errors}");
+    assert_eq!(ours("clockskew_ntp_stratum"), f64::from(theirs.stratum()));
+}
+
+#[test]
+#[ignore = "needs chronyd; run tests/run"]
 fn the_tier_names_the_wrong_one_of_two_nodes() {
     let tier = Chronyd::with_offset(0.0);
     let fast = Exporter::builder().offset("600ms").start();

@@ -99,6 +99,37 @@ fn the_demo_names_the_fast_node_on_a_page_that_needs_nothing_else() {
 
 #[test]
 #[ignore = "needs Chromium; run tests/run"]
+fn hosts_are_grouped_by_zone_under_a_headline_that_says_what_holds_against_each() {
+    let [near, us, asia] = ["0s", "10ms", "0s"].map(|it| Exporter::builder().offset(it).start());
+    let far = Link::delayed(Duration::from_millis(30));
+    let [to_us, to_asia] = [&us, &asia].map(|peer| Relay::start(peer.peers, far, far));
+    let exporter = Exporter::start(&format!(
+        "[peers]\nzone = 'eu'\ntargets = ['{}', {{ address = '{}', zone = 'us' }}, \
+         {{ address = '{}', zone = '<i>asia</i>' }}]",
+        near.peers, to_us.address, to_asia.address
+    ));
+    let mut browser = Browser::open(&exporter.url("/"));
+    browser.wait_for_text("#verdict.within h1", "Ordered");
+    browser.wait_for_text(
+        "#zones",
+        "This zone, eu. Within budget: this host and 1 peer",
+    );
+    browser.wait_for_text("#zones", "Zone us is ordered with a margin of");
+    assert_eq!(
+        browser.text("#clocks .group").to_lowercase(),
+        "hosts in eu hosts in <i>asia</i> hosts in us"
+    );
+    browser.wait_for_text(&rows("within", ".state"), "within ordered ordered");
+    assert!(browser.text("#summary dl").contains("2 ordered, 1 within"));
+    inspect(&mut browser, "zones");
+
+    to_asia.set(Link::CUT, Link::CUT);
+    browser.wait_for_text("#verdict.unknown h1", "<i>asia</i> is not measured");
+    assert!(browser.text("#zones .within").contains("This zone, eu"));
+}
+
+#[test]
+#[ignore = "needs Chromium; run tests/run"]
 fn each_state_has_its_own_word_and_shape_and_its_place_against_the_budget() {
     let peers = ["2us", "200ms", "0s", "-3ms", "0s", "0s"]
         .map(|offset| Exporter::builder().offset(offset).start());
