@@ -122,12 +122,13 @@ impl Prober {
             }
             let reading = self.clock.reading();
             node.handle_clock(reading);
-            node.handle_timeout(reading.now);
+            let round_began = node.handle_timeout(reading.now);
+            // A round may renew every link, so the old sockets close before the new ones open.
+            if host.refresh(&mut node, self.clock.uptime()) || round_began {
+                sockets.open.retain(|&link, _| node.uses(link));
+            }
             while let Some(transmit) = node.poll_transmit(self.clock.now()) {
                 sockets.send(&transmit, &mut node);
-            }
-            if host.refresh(&mut node, self.clock.uptime()) {
-                sockets.open.retain(|&link, _| node.uses(link));
             }
             let wait = (node.poll_timeout() - self.clock.uptime()).clamp(Nanos::ZERO, TICK);
             drop(node);

@@ -133,9 +133,7 @@ impl<'a> Cluster<'a> {
     }
 
     pub fn fastest_trip(&self, peer: &Peer) -> Option<Nanos> {
-        let history = peer.evidence.history;
-        let steady_since = history.jump_detector.steady_since();
-        (history.path).fastest(&history.filter, steady_since, self.clocks.now.uptime)
+        peer.evidence.history.fastest_trip(self.clocks.now.uptime)
     }
 
     pub fn spread(&self) -> Option<Spread> {

@@ -45,7 +45,7 @@ fn everything(assessment: &Assessment, peers: &Reason) -> Reason {
         let name = names.iter().find(|name| name.addresses.iter().any(test));
         name.map(|name| name.server.clone())
     };
-    let first = |verdict| any(&|server| server.verdict == verdict);
+    let first = |verdict| any(&|server| server.verdict == Some(verdict));
     let no_peers = matches!(
         peers,
         Reason::Unknown(Obstacle::NoPeers | Obstacle::OnlyThisHost)
@@ -54,13 +54,13 @@ fn everything(assessment: &Assessment, peers: &Reason) -> Reason {
 
     if peers.verdict() == Verdict::Over {
         peers.clone()
-    } else if let Some(server) = first(Some(Verdict::Over)) {
+    } else if let Some(server) = first(Verdict::Over) {
         Reason::Over(Breach::OffServer(server))
     } else if peers.verdict() == Verdict::Unknown && !tier_alone {
         peers.clone()
-    } else if let Some(server) = first(None) {
-        Reason::Unknown(Obstacle::ServerUnusable(server))
-    } else if let Some(server) = first(Some(Verdict::Unknown)) {
+    } else if let Some(name) = names.iter().find(|name| name.typical.verdict.is_none()) {
+        Reason::Unknown(Obstacle::ServerUnusable(name.server.clone()))
+    } else if let Some(server) = first(Verdict::Unknown) {
         Reason::Unknown(Obstacle::ServerUndecided(server))
     } else if !tier_alone {
         peers.clone()

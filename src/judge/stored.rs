@@ -29,10 +29,7 @@ pub fn judge(evidence: &Evidence, cluster: &Cluster, trusted: TrustedTime) -> St
 /// Clocks that might have contradicted the trusted time, had they been measured.
 fn unconfirmed(evidence: &Evidence, cluster: &Cluster, source: TimeSource) -> Option<StoreDoubt> {
     let unread = &evidence.clocks.list.discovery.unread;
-    let peers = cluster
-        .peers
-        .iter()
-        .filter(|peer| peer.evidence.reading.is_none());
+    let peers = cluster.peers.iter().filter(|peer| peer.witness().is_none());
     let names = (evidence.server_names.iter())
         .filter(|name| name.servers.iter().all(|server| server.answer.is_none()));
     let peers = peers.map(|peer| &peer.evidence.history.target);
@@ -120,7 +117,7 @@ impl Present {
         let Some(offset) = self.trusted.offset else {
             return Some(StoreDoubt::NoTrustedTime);
         };
-        let is_disputed = |newest: &Newest| {
+        let is_uncertain = |newest: &Newest| {
             let leads = |end| {
                 newest
                     .timestamp
@@ -129,8 +126,9 @@ impl Present {
             };
             leads(offset.low()) && !leads(offset.high())
         };
-        let disputed = self.trusted.disputed && tables.iter().any(is_disputed);
-        (self.unconfirmed.clone()).or(disputed.then_some(StoreDoubt::DisputedTime))
+        let uncertain = tables.iter().any(is_uncertain);
+        (self.unconfirmed.clone())
+            .or(uncertain.then_some(StoreDoubt::UncertainTime(offset.width())))
     }
 
     fn finding(&self, newest: &Newest, source: Store) -> Option<Finding> {
@@ -284,17 +282,13 @@ mod tests {
     }
 
     #[test]
-    fn under_a_disputed_time_only_what_both_sides_agree_on_is_said() {
-        let verdict = |lead_micros, disputed| {
-            let trusted = TrustedTime {
-                disputed,
-                ..TrustedTime::new(TimeSource::Cluster, near(-500.0, 500.0))
-            };
+    fn under_a_vague_time_only_what_holds_at_both_of_its_ends_is_said() {
+        let verdict = |lead_micros| {
+            let trusted = TrustedTime::new(TimeSource::Tier, near(-500.0, 500.0));
             judge_by(&scan([("orders", lead_micros)]), Nanos::ZERO, trusted).verdict
         };
-        assert_eq!(verdict(-996_000, true), Verdict::Within);
-        assert_eq!(verdict(0, true), Verdict::Unknown);
-        assert_eq!(verdict(6_000, true), Verdict::Over);
-        assert_eq!(verdict(0, false), Verdict::Within);
+        assert_eq!(verdict(-995_000), Verdict::Within);
+        assert_eq!([-994_000, 5_000].map(verdict), [Verdict::Unknown; 2]);
+        assert_eq!(verdict(6_000), Verdict::Over);
     }
 }

@@ -9,7 +9,7 @@ use super::{
     Stamping, Standing, StoreEvidence, Target, Zone,
 };
 use crate::label::Tally;
-use crate::skew::{Filter, JumpDetector, Nanos, Path, Sample, Trail};
+use crate::skew::{Filter, JumpDetector, Nanos, Path, Sample, Trail, Uptime};
 
 #[derive(Debug)]
 pub struct Evidence<'a> {
@@ -92,6 +92,11 @@ impl PeerHistory {
             failures: Tally::default(),
         }
     }
+
+    /// The lowest round trip of the last hour.
+    pub fn fastest_trip(&self, now: Uptime) -> Option<Nanos> {
+        (self.path).fastest(&self.filter, self.jump_detector.steady_since(), now)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -100,7 +105,7 @@ pub struct ServerEvidence<'a> {
     pub address: Option<SocketAddr>,
     /// The last failure since the last answer.
     pub failure: Option<Failure>,
-    /// It runs on this host, and last said that it follows only its own clock.
+    /// It runs on this host or a peer, and last said that it follows only its own clock.
     pub is_own_clock: bool,
     pub answer: Option<ServerAnswer<'a>>,
 }

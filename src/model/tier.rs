@@ -43,7 +43,7 @@ pub struct ServerReport {
     pub verdict: Option<Verdict>,
     pub stratum: Option<u8>,
     pub quality: Option<Quality>,
-    /// False for a server on this host that follows only its own clock.
+    /// False for a server that follows only the clock of its host, if that is this one or a peer.
     pub witness: Option<bool>,
     pub leap: Option<Leap>,
     /// Why the server is not usable, once a poll has failed.

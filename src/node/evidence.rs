@@ -64,7 +64,12 @@ impl<O> Node<O> {
         let (history, latest) = (&peer.history, peer.history.filter.latest());
         // A name that fails while its node lives on may now lead to another host.
         let failing = is_down(peer) && history.failure.is_some();
-        let shows_own_clock = || latest.is_none_or(|it| it.skew.contains(Nanos::ZERO));
+        // From afar a clone that is over budget reads the same as the clock that it was cloned from.
+        let is_far = |peer: &Peer| {
+            (peer.history.fastest_trip(now)).is_some_and(|trip| trip > self.params.budget * 2)
+        };
+        let shows_own_clock =
+            || latest.is_none_or(|it| it.skew.contains(Nanos::ZERO)) && !is_far(peer);
         // Of several names for one node, the first that answers stands for it.
         let stands_for_it = |other: &Peer| {
             let readings = || other.history.filter.latest().zip(latest);
@@ -72,6 +77,7 @@ impl<O> Node<O> {
                 && (is_down(other), &other.history.target) < (is_down(peer), &history.target)
                 && (is_down(other) || !failing)
                 && is_one_clock(other)
+                && (is_far(other) || !is_far(peer))
                 && readings().is_none_or(|(a, b)| a.aged(b.at, ASSUMED_DRIFT).overlaps(b.skew))
         };
         match history.identity.filter(|_| is_one_clock(peer)) {

@@ -74,7 +74,7 @@ impl Peer {
             self.move_to(addresses.known().first().copied());
             (self.client, self.round, self.backoff) = Default::default();
             (self.heard, self.history.failure, self.link_suspect) = (None, None, false);
-            self.history.identity = None;
+            (self.history.identity, self.history.path) = (None, Path::default());
         }
         self.addresses = addresses;
         moved
@@ -82,7 +82,6 @@ impl Peer {
 
     fn move_to(&mut self, address: Option<SocketAddr>) {
         (self.address, self.link) = (address, None);
-        self.history.path = Path::default();
         self.forget_clock();
     }
 
@@ -113,8 +112,15 @@ impl Peer {
             .filter(|_| self.is_up(now, params))
     }
 
-    fn is_other_exporter(&self, params: &Params) -> bool {
-        matches!(self.history.identity, Some(Identity::Exporter(id)) if id != params.id)
+    /// One request is enough for an NTP server, and for this node once it has shown itself nearby.
+    fn wants_burst(&self, params: &Params) -> bool {
+        let is_sharp = |reading: &Sample| reading.round_trip <= params.budget;
+        match self.history.identity {
+            Some(Identity::Exporter(id)) => {
+                id != params.id || !self.history.filter.latest().is_some_and(is_sharp)
+            }
+            Some(Identity::NtpServer) | None => false,
+        }
     }
 
     pub fn start_round(&mut self, now: Uptime, params: &Params) {
@@ -142,7 +148,7 @@ impl Peer {
         let up = self.is_up(now, params);
         self.round = Round {
             began: Some(now),
-            requests_left: if up && self.is_other_exporter(params) {
+            requests_left: if up && self.wants_burst(params) {
                 BURST
             } else {
                 1
@@ -264,7 +270,7 @@ impl Peer {
         for sample in answer.refined.into_iter().chain([answer.sample]) {
             self.history.filter.offer(sample);
         }
-        if !self.is_other_exporter(params) {
+        if !self.wants_burst(params) {
             self.round.requests_left = 0;
         } else if self.round.best_stamping.is_none() && !self.is_up(now, params) {
             self.round.requests_left = BURST - 1;

@@ -40,7 +40,9 @@ impl Senders {
             self.last_return = Some(now);
         }
         if self.replaced.len() == MOST_REMEMBERED {
+            // So many take turns that the first would be forgotten before it returned.
             self.replaced.pop_front();
+            self.last_return = Some(now);
         }
         self.replaced.push_back((last, now));
     }
@@ -74,6 +76,13 @@ mod tests {
         assert!(!senders(&[(1, 1.0), (2, 2.0), (3, 3.0)]).are_several(at(3.0)));
         let balanced = senders(&[(1, 1.0), (2, 2.0), (0, 3.0)]);
         assert!(balanced.are_several(at(603.0)) && !balanced.are_several(at(604.0)));
+    }
+
+    #[test]
+    fn more_senders_than_are_remembered_are_several() {
+        let turns: Vec<_> = (1..=17).map(|id| (id, 1.0)).collect();
+        assert!(!senders(&turns[..16]).are_several(at(1.0)));
+        assert!(senders(&turns).are_several(at(1.0)));
     }
 
     #[test]

@@ -24,6 +24,7 @@ pub struct Assignment {
     pub peers: Vec<Assigned>,
     /// The names of the NTP tier.
     pub servers: Vec<(Target, Addresses)>,
+    /// This host's.
     pub own_addresses: Vec<IpAddr>,
 }
 

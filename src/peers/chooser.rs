@@ -140,10 +140,9 @@ impl Chooser {
     fn zone(&self) -> Option<&Zone> {
         let is = |target: &Target, finding| self.findings.get(target) == Some(&finding);
         let proven = self.findings.keys().filter(|it| is(it, Finding::ThisNode));
-        let likely = self
-            .lookalikes
-            .iter()
-            .filter(|it| !is(it, Finding::AnotherNode));
+        let likely = self.lookalikes.iter().filter(|it| {
+            is(it, Finding::Silent) || it.address().is_some() && !is(it, Finding::AnotherNode)
+        });
         (self.configured_zone.as_ref())
             .or_else(|| self.common_zone(proven))
             .or_else(|| self.common_zone(likely))
@@ -211,16 +210,25 @@ mod tests {
         choose(&mut chooser(host_name, list), standings).list.zone
     }
 
+    /// The zone once no entry has answered.
+    fn guess(host_name: &str, list: &[(&str, &str)]) -> Option<Zone> {
+        let silent: Vec<_> = list
+            .iter()
+            .map(|&(name, _)| (name, Standing::Down))
+            .collect();
+        zone(host_name, list, &silent)
+    }
+
     #[test]
     fn the_own_entry_is_found_by_short_name_full_name_or_address() {
         let eu = Zone::new("eu");
         assert_eq!(
-            zone("db-1", &[("db-10", "us"), ("db-1.example", "eu")], &[]),
+            guess("db-1", &[("db-10", "us"), ("db-1.example", "eu")]),
             eu
         );
-        assert_eq!(zone("db-1.example", &[("db-1", "eu")], &[]), eu);
+        assert_eq!(guess("db-1.example", &[("db-1", "eu")]), eu);
         assert_eq!(
-            zone("db-1.eu", &[("db-1.us", "us"), ("db-1.eu", "eu")], &[]),
+            guess("db-1.eu", &[("db-1.us", "us"), ("db-1.eu", "eu")]),
             eu
         );
         assert_eq!(
@@ -230,17 +238,23 @@ mod tests {
     }
 
     #[test]
+    fn a_name_lends_no_zone_before_it_has_been_tried() {
+        assert_eq!(zone("db-1", &[("db-1.eu", "eu")], &[]), None);
+    }
+
+    #[test]
     fn a_name_that_fits_two_zones_gives_neither_until_one_of_them_answers() {
         let list = [("db-1.us", "us"), ("db-1.eu", "eu")];
-        assert_eq!(zone("db-1", &list, &[]), None);
-        assert_eq!(
-            zone("db-1", &list, &[("db-1.eu", Standing::Own)]),
-            Zone::new("eu")
-        );
-        assert_eq!(
-            zone("db-1", &list, &[("db-1.eu", Standing::Up)]),
-            Zone::new("us")
-        );
+        assert_eq!(guess("db-1", &list), None);
+        let with_eu = |standing| {
+            zone(
+                "db-1",
+                &list,
+                &[("db-1.us", Standing::Down), ("db-1.eu", standing)],
+            )
+        };
+        assert_eq!(with_eu(Standing::Own), Zone::new("eu"));
+        assert_eq!(with_eu(Standing::Up), Zone::new("us"));
     }
 
     #[test]

@@ -60,9 +60,10 @@ async fn until(holds: impl Fn() -> bool) {
 
 fn fleet(size: u8) -> Settings {
     let target = |host| Target::parse(&format!("127.0.1.{host}"), 9).unwrap();
-    let mut settings = Settings::default();
-    settings.targets = (1..=size).map(|host| target(host).into()).collect();
-    settings
+    Settings {
+        targets: (1..=size).map(|host| target(host).into()).collect(),
+        ..Settings::default()
+    }
 }
 
 fn plan(settings: &Settings) -> Plan {

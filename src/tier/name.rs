@@ -63,7 +63,11 @@ impl Name {
 
     /// Both families are asked at first, so that a silent one costs no wait.
     pub fn wants(&self, address: SocketAddr, all: &[Server], now: Uptime, pace: Pace) -> bool {
-        let works = |server: ServerEvidence| server.answer.is_some() && server.failure.is_none();
+        let works = |server: ServerEvidence| match server.failure {
+            // The same server must not be pestered by another way.
+            Some(failure) => failure == Failure::Rate,
+            None => server.answer.is_some(),
+        };
         self.v4.contains(&address)
             || self.v6.contains(&address) && !evidence(&self.v4, all, now, pace).any(works)
     }

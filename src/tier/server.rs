@@ -17,7 +17,7 @@ const WORST_ROOT_DISTANCE: Nanos = Nanos::from_secs(16);
 #[derive(Debug)]
 pub struct Server {
     pub address: SocketAddr,
-    pub on_this_host: bool,
+    pub on_judged_host: bool,
     pub client: Client,
     /// Each poll has a new one, and so a new source port.
     pub link: Option<Link>,
@@ -36,7 +36,7 @@ impl Server {
     pub fn new(address: SocketAddr) -> Self {
         Self {
             address,
-            on_this_host: false,
+            on_judged_host: false,
             client: Client::default(),
             link: None,
             filter: Filter::default(),
@@ -55,6 +55,10 @@ impl Server {
         let wait = self.backoff.wait().max(pace.interval);
         let next_poll = self.last_poll.map(|last| last + wait);
         self.client.deadline().or(next_poll).unwrap_or_default()
+    }
+
+    pub fn has_backed_off(&self) -> bool {
+        self.backoff.wait() > Nanos::ZERO
     }
 
     pub fn is_due(&self, now: Uptime, pace: Pace) -> bool {
@@ -145,7 +149,7 @@ impl Server {
         ServerEvidence {
             address: Some(self.address),
             failure: self.failure,
-            is_own_clock: self.on_this_host && self.claims.is_some_and(|it| it.follows_own_clock),
+            is_own_clock: self.on_judged_host && self.claims.is_some_and(|it| it.follows_own_clock),
             answer: answer.map(|(reading, claims)| ServerAnswer {
                 reading,
                 filter: &self.filter,

@@ -111,6 +111,26 @@ fn one_family_counts_and_the_other_takes_over_without_a_gap() {
 }
 
 #[test]
+fn a_kiss_holds_for_the_other_family_and_across_a_change_of_addresses() {
+    let kiss = |_, reply: &mut Packet| {
+        (reply.stratum, reply.reference_id) = (0, *b"RATE");
+        true
+    };
+    let mut tier = tier(&[&["10.0.0.1", "fd00::1"]]);
+    poll(&mut tier, 0.0, |to, reply| to.is_ipv6() || kiss(to, reply));
+    assert_eq!(poll(&mut tier, 16.0, kiss), []);
+    let name = Target::parse("ntp-0", 123).unwrap();
+    for host in ["10.0.0.2", "10.0.0.1"] {
+        tier.assign(
+            vec![(name.clone(), Addresses::Known(vec![address(host)]))],
+            &[],
+        );
+    }
+    assert_eq!(poll(&mut tier, 17.0, kiss), []);
+    assert_eq!(poll(&mut tier, 32.0, kiss), [address("10.0.0.1")]);
+}
+
+#[test]
 fn a_silent_family_costs_no_wait() {
     for silent in [SocketAddr::is_ipv4, SocketAddr::is_ipv6] {
         let mut tier = tier(&[&["fd00::1", "10.0.0.1"]]);
@@ -121,7 +141,7 @@ fn a_silent_family_costs_no_wait() {
 }
 
 #[test]
-fn only_a_server_on_this_host_that_follows_itself_is_this_hosts_own_clock() {
+fn only_a_server_on_a_judged_host_that_follows_itself_is_that_hosts_own_clock() {
     for (host, reference_id, expected) in [
         ("127.0.0.1", [127, 127, 1, 1], true),
         ("10.9.9.9", *b"LOCL", true),

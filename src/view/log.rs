@@ -114,7 +114,7 @@ fn log_server(server: &str, report: &ServerReport) {
         _ if report.witness == Some(false) => {
             warn!(
                 server,
-                "NTP server follows this host's own clock, so it is no witness"
+                "NTP server follows its host's own clock, so it is no witness"
             );
         }
         (ServerState::Usable, _) => info!(server, skew, "NTP server is usable"),

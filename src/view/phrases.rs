@@ -37,9 +37,9 @@ impl fmt::Display for StoreDoubt {
             Self::Stalled(age) => write!(f, "the last scan finished {age} ago"),
             Self::Failed(failure) => failure.fmt(f),
             Self::NoTrustedTime => write!(f, "there is no trusted time to compare with"),
-            Self::DisputedTime => write!(
+            Self::UncertainTime(width) => write!(
                 f,
-                "the cluster and its only NTP server disagree, and some data is in the future by one of them"
+                "trusted time is uncertain by {width}, and some data may be ahead of it"
             ),
             Self::Unmeasured(targets) => {
                 let targets: Vec<_> = targets.iter().map(Target::as_str).collect();

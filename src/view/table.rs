@@ -81,7 +81,7 @@ pub fn printable(text: &str) -> String {
 fn server_rows(name: &NameReport) -> impl Iterator<Item = Row> {
     servers_of(name).map(|(label, server)| {
         let verdict = match (server.verdict, server.witness) {
-            (Some(verdict), Some(false)) => format!("{verdict} (follows this host's own clock)"),
+            (Some(verdict), Some(false)) => format!("{verdict} (follows its host's own clock)"),
             (Some(verdict), _) => verdict.to_string(),
             (None, _) => down(server.failure),
         };

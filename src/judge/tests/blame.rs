@@ -105,6 +105,16 @@ fn two_servers_outrank_a_majority_only_if_they_are_most_of_the_tier() {
 }
 
 #[test]
+fn a_lone_server_does_not_name_a_lone_host_that_most_of_a_distant_zone_may_agree_with() {
+    let named = |far: &[f64]| {
+        let scene = Scene::of(&[]).in_zone("eu").with(far, 40.0, "us");
+        scene.with_tier(&[200.0], 0.0, 0.0).named()
+    };
+    assert_eq!(named(&[0.0, 0.0, 200.0]), "c");
+    assert_eq!(named(&[200.0]), "@");
+}
+
+#[test]
 fn a_daemon_that_follows_this_host_does_not_shield_it() {
     let mut scene = Scene::of(&[-60_000.0; 2]).with_tier(&[0.0], 0.0, 0.0);
     scene.servers[0].is_own_clock = true;

@@ -169,6 +169,14 @@ impl Scene {
         }
     }
 
+    /// As if all the servers had the first one's name.
+    fn under_one_name(&self) -> Evidence<'_> {
+        let mut evidence = self.evidence();
+        evidence.server_names.truncate(1);
+        evidence.server_names[0].servers = evidence.clocks.servers.clone();
+        evidence
+    }
+
     fn assess(&self) -> Assessment {
         assess(&self.evidence(), &self.record)
     }

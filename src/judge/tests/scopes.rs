@@ -217,6 +217,14 @@ fn check_holds_this_host_to_its_servers_as_far_as_they_deserve() {
 }
 
 #[test]
+fn one_silent_address_of_a_name_does_not_fail_the_check() {
+    let scene = Scene::of(&[]).with_tier(&[f64::NAN, 0.0], 0.0, 0.0);
+    let assessment = assess(&scene.under_one_name(), &scene.record);
+    let reason = fitness(&assessment, Demand::Everything(Scope::Cluster));
+    assert_eq!(reason, Reason::Within(Assurance::OnTier));
+}
+
+#[test]
 fn a_demand_for_some_peers_ignores_a_quarrel_among_them() {
     let check = |offsets: &[f64], wanted: usize| {
         let scene = Scene::of(offsets).standing(&[0], Standing::Down);

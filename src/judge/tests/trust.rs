@@ -115,10 +115,7 @@ fn an_old_poll_is_widened_by_the_assumed_drift() {
 #[test]
 fn a_name_with_several_servers_shows_the_median_one() {
     let scene = Scene::of(&[]).with_tier(&[200.0, f64::NAN, 0.0, 1.0], 0.0, 0.0);
-    let mut evidence = scene.evidence();
-    evidence.server_names.truncate(1);
-    evidence.server_names[0].servers = evidence.clocks.servers.clone();
-    let assessment = assess(&evidence, &scene.record);
+    let assessment = assess(&scene.under_one_name(), &scene.record);
     let tier = &assessment.tier;
     assert_eq!(
         tier.servers[0].typical.measurement.unwrap().skew,
@@ -174,9 +171,9 @@ fn stored(mut scene: Scene, lead: f64) -> StoreReport {
 
 #[test]
 fn fresh_rows_are_no_finding_under_a_slow_server_that_admits_to_it() {
-    for peers in [&[][..], &[0.0, 0.0]] {
+    for (peers, verdict) in [(&[][..], Verdict::Unknown), (&[0.0, 0.0], Verdict::Within)] {
         let scene = Scene::of(peers).with_tier(&[-5_000.0], 10_000.0, 0.0);
-        assert_eq!(stored(scene, 0.0).verdict, Verdict::Within);
+        assert_eq!(stored(scene, 0.0).verdict, verdict);
     }
 }
 
@@ -194,6 +191,9 @@ fn data_is_not_clean_while_clocks_that_could_contradict_this_one_go_unmeasured()
         stored(silent().with(&[0.0; 2], 0.2, ""), 0.0).verdict,
         Verdict::Within
     );
+
+    let plain_ntp = Scene::of(&[-60_000.0]).standing(&[0], Standing::NtpServer);
+    assert_eq!(stored(plain_ntp, -1_000.0).verdict, Verdict::Unknown);
 
     let mut undiscovered = Scene::of(&[0.0]);
     undiscovered.list.discovery.unread.push("peers.json".into());

@@ -46,6 +46,12 @@ pub fn culprits<'a>(
             voters,
             size,
             distant,
+            everyone: cluster
+                .peers
+                .iter()
+                .filter(|it| !it.is_ntp_server())
+                .count()
+                + 1,
             tier,
             budget,
         };
@@ -80,6 +86,8 @@ struct Vote<'a> {
     size: usize,
     /// The measured clocks outside the group.
     distant: Vec<&'a Voter<'a>>,
+    /// How many clocks there are in all, measured or not.
+    everyone: usize,
     tier: Option<TierTime>,
     budget: Nanos,
 }
@@ -105,13 +113,12 @@ impl Vote<'_> {
         let (tier, clock) = (self.tier?, &suspect.clock);
         let quarrels = |other: &&&Voter| self.apart(clock, &other.clock);
         // A host with no neighbour can only quarrel with distant ones.
-        let others = if self.size == 1 {
-            &self.distant
-        } else {
-            &self.voters
+        let (others, size) = match self.size {
+            1 => (&self.distant, self.everyone),
+            size => (&self.voters, size),
         };
         let wronged = (others.iter().filter(quarrels)).any(|other| !self.off_tier(&other.clock));
-        let may_have_majority = others.iter().filter(quarrels).count() * 2 < self.size;
+        let may_have_majority = others.iter().filter(quarrels).count() * 2 < size;
         let off_throughout = is_over(
             suspect.since_poll?.hull(clock.current) - tier.offset,
             self.budget,

@@ -42,6 +42,7 @@ impl Ballot<'_> {
             voters: voters.iter().collect(),
             size: voters.len() + self.absent,
             distant: distant.iter().collect(),
+            everyone: all.len() + self.absent,
             tier: self.tier.map(|offset| TierTime {
                 offset: near(offset - own, 0.5),
                 lone: self.lone,

@@ -52,8 +52,8 @@ pub enum StoreDoubt {
     Stalled(Nanos),
     Failed(ScanFailure),
     NoTrustedTime,
-    /// Some data is in the future by a lone server's time or by the cluster's, but not by both.
-    DisputedTime,
+    /// Trusted time is only known to within this much, and some data may or may not lead it.
+    UncertainTime(Nanos),
     /// Only this host's clock is to be had, because these targets are silent.
     Unmeasured(Vec<Target>),
     /// These discovery sources may name clocks that would contradict the trusted time.
@@ -67,7 +67,7 @@ impl StoreDoubt {
             Self::Stalled(_) => ScanReason::Stalled,
             Self::Failed(failure) => failure.reason,
             Self::NoTrustedTime
-            | Self::DisputedTime
+            | Self::UncertainTime(_)
             | Self::Unmeasured(_)
             | Self::ListUnread(_) => ScanReason::NoTrustedTime,
         }

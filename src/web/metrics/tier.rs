@@ -61,7 +61,7 @@ const COLUMNS: &[Column] = &[
     ),
     (
         "clockskew_ntp_witness",
-        "0 for a server on this host that follows only its own clock, else 1.",
+        "0 for a server on this host or a peer that follows only its own clock, else 1.",
         |server| server.witness.value(),
     ),
 ];

@@ -156,7 +156,7 @@ impl Row {
     fn server((name, server): (String, &ServerReport)) -> Self {
         let claims = server.stratum.zip(server.quality);
         let note = claims.map(|(stratum, quality)| match quality.root_distance() {
-            _ if server.witness == Some(false) => "follows this host's own clock".to_owned(),
+            _ if server.witness == Some(false) => "follows its host's own clock".to_owned(),
             Nanos::ZERO => format!("stratum {stratum}"),
             distance => format!("stratum {stratum}, root distance {distance}"),
         });

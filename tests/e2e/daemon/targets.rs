@@ -1,6 +1,7 @@
 //! Targets that are down, refuse, or have unusual addresses.
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::process::Command;
 
 use super::PROBES;
 use super::impostor::Impostor;
@@ -36,6 +37,22 @@ fn a_peer_that_stops_loses_its_offset_series_and_gets_them_back() {
 
     let _back = Exporter::builder().peers_address(address).start();
     node.scrape_until("it is back", |scrape| scrape.peers("within") == 1);
+}
+
+#[test]
+fn renewing_every_source_port_needs_no_more_descriptors() {
+    const PEERS: usize = 40;
+    let peer = Exporter::start("");
+    let relays = [(); PEERS].map(|()| Relay::start(peer.peers, Link::default(), Link::default()));
+    let mut launcher = Command::new("sh");
+    launcher.args(["-c", "ulimit -n 70 && exec \"$@\"", "sh"]);
+    let config = peers_config(relays.iter().map(|it| it.address)) + "mesh_limit = 40\n";
+    let node = Exporter::builder().under(launcher).config(config).start();
+    let scrape = node.scrape_until("the ports have changed", |it| {
+        it.sum(PROBES, &[]) > 4.0 * 35.0
+    });
+    let failures = scrape.value("clockskew_probe_failures_total", &[("reason", "network")]);
+    assert_eq!(failures, 0.0);
 }
 
 #[test]

@@ -61,13 +61,21 @@ pub struct Relay {
 
 impl Relay {
     pub fn start(server: SocketAddr, out: Link, back: Link) -> Self {
-        Self::routing(move |_| server, Path { out, back })
+        Self::routing(move |_, _| server, Path { out, back })
     }
 
     /// Sends `turn` requests to one server, then as many to the next.
     pub fn balancing(servers: Vec<SocketAddr>, turn: u32) -> Self {
-        let route = move |serial| servers[(serial / turn) as usize % servers.len()];
+        let route = move |serial, _| servers[(serial / turn) as usize % servers.len()];
         Self::routing(route, Path::default())
+    }
+
+    /// Keeps each source port on one server, and gives a new port the next.
+    pub fn balancing_flows(servers: Vec<SocketAddr>) -> Self {
+        Self::routing(
+            move |_, flow| servers[flow % servers.len()],
+            Path::default(),
+        )
     }
 
     /// Changes the path for the packets that are yet to come.
@@ -75,8 +83,8 @@ impl Relay {
         self.path.send_replace(Path { out, back });
     }
 
-    /// `route` gives the server for the request with each serial number.
-    fn routing(route: impl Fn(u32) -> SocketAddr + Send + 'static, path: Path) -> Self {
+    /// `route` gives the server from the serial numbers of a request and of its source port.
+    fn routing(route: impl Fn(u32, usize) -> SocketAddr + Send + 'static, path: Path) -> Self {
         let front = std::net::UdpSocket::bind(ANY_PORT).unwrap();
         front.set_nonblocking(true).unwrap();
         let (path, current) = watch::channel(path);
@@ -94,14 +102,15 @@ impl Relay {
 /// Each client gets its own socket towards the server, so that replies find their way back.
 async fn relay_requests(
     front: Arc<UdpSocket>,
-    route: impl Fn(u32) -> SocketAddr,
+    route: impl Fn(u32, usize) -> SocketAddr,
     path: watch::Receiver<Path>,
 ) {
     let mut rears = HashMap::new();
     let mut buffer = [0; 2048];
     for serial in 0.. {
         let (length, client) = front.recv_from(&mut buffer).await.unwrap();
-        let rear = rears.entry(client).or_insert_with(|| {
+        let flows = rears.len();
+        let (rear, flow) = rears.entry(client).or_insert_with(|| {
             let rear = std::net::UdpSocket::bind(ANY_PORT).unwrap();
             rear.set_nonblocking(true).unwrap();
             let rear = Arc::new(UdpSocket::from_std(rear).unwrap());
@@ -111,10 +120,10 @@ async fn relay_requests(
                 client,
                 path.clone(),
             ));
-            rear
+            (rear, flows)
         });
         let out = path.borrow().out;
-        out.carry(serial, &buffer[..length], rear, route(serial));
+        out.carry(serial, &buffer[..length], rear, route(serial, *flow));
     }
 }
 

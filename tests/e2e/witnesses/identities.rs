@@ -2,13 +2,14 @@
 
 use std::fs;
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use tempfile::NamedTempFile;
 
 use super::mock::{Claims, Mock};
 use super::{PROBES, assert_exits, once};
 use crate::support::{
-    Chronyd, Estimate, Exporter, Metrics, Relay, Scrape, exporter_command, free_address,
+    Chronyd, Estimate, Exporter, Link, Metrics, Relay, Scrape, exporter_command, free_address,
     peers_config,
 };
 
@@ -50,11 +51,23 @@ fn an_address_that_answers_from_two_clocks_in_turn_is_never_within() {
         let node = Exporter::start(&peers_config([balancer.address]));
         // Until the first clock is back, the second may be the first after a restart.
         node.check_while(PROBES, 3 * turn + 2 * BURST, |_| ());
-        let scrape = assert_never_within(&node, 10 * BURST);
-        assert_eq!(doubt(&scrape, balancer.address), Some("several_clocks"));
-        let status = node.get("/api/v1/status").json();
-        assert_eq!(status["peers"][0]["doubt"], "several_clocks");
+        assert_never_within(&node, 10 * BURST);
+        node.scrape_until("the cause is named", |it| {
+            let status = node.get("/api/v1/status").json();
+            doubt(it, balancer.address) == Some("several_clocks")
+                && status["peers"][0]["doubt"] == "several_clocks"
+        });
     }
+}
+
+#[test]
+fn a_balancer_that_keeps_each_source_port_on_one_clock_is_found_out_too() {
+    let hosts = ["0s", "200ms"].map(|it| Exporter::builder().offset(it).start());
+    let balancer = Relay::balancing_flows(hosts.iter().map(|it| it.peers).collect());
+    let node = Exporter::start(&peers_config([balancer.address]));
+    node.scrape_until("it is doubted", |it| {
+        doubt(it, balancer.address) == Some("several_clocks")
+    });
 }
 
 #[test]
@@ -102,6 +115,21 @@ fn a_clone_with_a_wrong_clock_does_not_hide_behind_the_id_it_shares() {
         assert_never_within(&node, 5 * BURST);
         node.scrape_until("the wrong one is over", |it| it.peers("over") == 1);
     }
+}
+
+#[test]
+fn a_distant_clone_is_not_taken_for_a_near_one_that_its_interval_covers() {
+    let near = Mock::start_on(free_address(), Claims::exporter(7, 0.0));
+    let clone = Mock::start(Claims::exporter(7, 0.02));
+    let far = Link::delayed(Duration::from_millis(30));
+    // Of two names for one clock, the first in order stands for both.
+    let relay = Relay::start(clone.address, far, far);
+    assert!(near.address < relay.address);
+    let node = Exporter::start(&peers_config([near.address, relay.address]));
+    node.scrape_until("both are shown", |it| {
+        it.sum("clockskew_peer_up", &[]) == 2.0
+    });
+    assert_never_within(&node, 5 * BURST);
 }
 
 #[test]
