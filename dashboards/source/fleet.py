@@ -4,12 +4,15 @@ from grafana_foundation_sdk.cog.builder import Builder
 from grafana_foundation_sdk.models import dashboard as model
 from grafana_foundation_sdk.models.common import BigValueColorMode, BigValueTextMode
 
-from frame import CLUSTER, EXPORTERS, clock_events, dashboard, node_link
+import tier
+import zones
+from frame import BUDGET, CLUSTER, EXPORTERS, VERDICT, clock_events, dashboard, node_link, recorded
 from panels import (
     COUNT,
+    NO_PEERS,
     RATIO,
+    ROWS,
     SECONDS,
-    VERDICTS,
     Panels,
     color_lines,
     finding,
@@ -22,11 +25,14 @@ from panels import (
     state,
     thresholds,
 )
+from verdicts import HEADLINES, ORDERED, if_only_ordered, scopes
 
-BUDGET = f"cluster:clockskew_budget_seconds:min{{{CLUSTER}}}"
-VERDICT = f"cluster:clockskew_verdict:code{{{CLUSTER}}}"
-COVERAGE = f"cluster:clockskew_coverage:ratio{{{CLUSTER}}}"
-OUTLIERS = f"instance:clockskew_outlier_offset_seconds:max{{{CLUSTER}}}"
+ORDERING = recorded("cluster:clockskew_ordering_verdict:code")
+HEADLINE = if_only_ordered(ORDERED, VERDICT, VERDICT, ORDERING)
+TARGETS = recorded("cluster:clockskew_targets:count")
+# Distant zones share no reference, so each zone counts with its own.
+COMPARED = f"sum(max by (clock_zone) (zone_id:clockskew_instances:count{{{CLUSTER}}}))"
+OUTLIERS = f"max by (instance) (instance:clockskew_outlier_offset_seconds:max{{{CLUSTER}}})"
 NODE_OFFSET = f"clockskew_node_offset_seconds{{{EXPORTERS}}}"
 
 EXTREMES = 10
@@ -35,7 +41,7 @@ MATRIX_SIDE = 33
 
 
 def spread(kind: str) -> str:
-    return f"cluster:clockskew_offset_spread_seconds:{kind}{{{CLUSTER}}}"
+    return recorded(f"cluster:clockskew_offset_spread_seconds:{kind}")
 
 
 def highest(selector: str) -> str:
@@ -52,18 +58,21 @@ def verdict() -> Panels:
         state(
             "Verdict",
             "Within budget needs every target and peer measured, and the whole spread proven "
-            "inside the budget. Sites far apart usually cannot tell.",
-            VERDICTS,
-            VERDICT,
+            "inside the budget. Zones far apart can only be ordered: each is within budget, and "
+            "a write wins over one that it learnt of.",
+            HEADLINES,
+            {"verdict": HEADLINE},
         )
         .color_mode(BigValueColorMode.BACKGROUND)
         .span(6),
+        scopes(VERDICT, f"max({zones.VERDICTS})", ORDERING),
         number(
             "Proven spread",
             "The fastest clock leads the slowest by at least this much.",
             SECONDS,
             {"at least": spread("lower_bound"), "budget": BUDGET},
-        ),
+        ).span(6),
+        zones.verdicts().span(10),
         finding(
             "Outliers",
             "Up to four of the clocks that the vote names. Positive is ahead.",
@@ -73,22 +82,27 @@ def verdict() -> Panels:
             reporting=f"max(clockskew_node_outlier{{{EXPORTERS}}}) == 0",
         )
         .text_mode(BigValueTextMode.VALUE_AND_NAME)
-        .data_links([node_link("__field.labels.instance")]),
+        .data_links([node_link("__field.labels.instance")])
+        .span(5),
         number(
             "Coverage",
-            "The share of targets that can be compared through one shared peer.",
+            "The share of targets that can be compared with their zone through one shared peer.",
             RATIO,
-            {"coverage": COVERAGE},
-        ).thresholds(thresholds("yellow", (1, "green"))),
+            {"coverage": f"({COMPARED} or vector(0)) / {TARGETS}"},
+        )
+        .thresholds(thresholds("yellow", (1, "green")))
+        .span(3),
         number(
             "Time by verdict",
             "The share of the selected time range that had each verdict.",
             RATIO,
             {
-                text.lower(): f"avg_over_time(({VERDICT} == bool {code})[$__range:])"
-                for code, (text, _) in VERDICTS.items()
+                text.lower(): f"avg_over_time((({HEADLINE}) == bool {code})[$__range:]) > 0"
+                for code, (text, _) in HEADLINES.items()
             },
-        ).span(6),
+        )
+        .text_mode(BigValueTextMode.VALUE_AND_NAME)
+        .span(6),
     ]
 
 
@@ -97,20 +111,22 @@ def clocks() -> Panels:
         graph(
             "Spread",
             "Fastest minus slowest clock. The truth lies in the band, and the page fires when its "
-            "lower edge passes the budget. The peak also shows what happened between scrapes.",
+            "lower edge passes the budget. The peak also shows what happened between scrapes. "
+            "Across distant zones there is no upper bound.",
             SECONDS,
             {
                 "spread": spread("max"),
                 "lower bound": spread("lower_bound"),
                 "upper bound": spread("upper_bound"),
-                "peak": f"cluster:clockskew_offset_spread_peak_seconds:max{{{CLUSTER}}}",
+                "peak": recorded("cluster:clockskew_offset_spread_peak_seconds:max"),
                 "budget": BUDGET,
             },
         ).min(0),
         graph(
             "Offset per node",
             f"Each clock minus the median, for the {EXTREMES} fastest and {EXTREMES} slowest in "
-            "the time range. Click a line to open its node.",
+            "the time range. Between distant zones these are rough estimates. Click a line to open "
+            "its node.",
             SECONDS,
             {
                 "{{instance}}": f"{NODE_OFFSET} and "
@@ -119,23 +135,26 @@ def clocks() -> Panels:
         )
         .axis_centered_zero(True)
         .data_links([node_link("__field.labels.instance")]),
-        pairs(),
     ]
 
 
 def pairs() -> Builder[model.Panel]:
     rows = f"topk({MATRIX_SIDE}, abs({NODE_OFFSET}))"
+    skew = f"clockskew_relative_skew_seconds{{{EXPORTERS}}}"
+    error = f"clockskew_relative_skew_error_seconds{{{EXPORTERS}}}"
+    # The interval lies on one side of the budget, so the estimate's colour is the verdict's.
+    decided = f"abs(abs({skew}) - scalar({BUDGET})) > {error}"
     cells = (
-        f"clockskew_relative_skew_seconds{{{EXPORTERS}}}"
-        f" and ignoring (id) clockskew_peer_info{{{EXPORTERS}}} and on (instance) {rows}"
+        f"{skew} and on (instance) {rows} and {decided}"
+        f" and on (instance, peer) clockskew_peer_info{{{EXPORTERS}}}"
     )
     columns = f"topk({MATRIX_SIDE}, count by (peer) ({cells}))"
     return (
         matrix(
             "Node by node",
-            "The column's clock minus the row's, as a share of the budget. These are estimates: "
-            f"the node dashboard has their errors. Shows the {MATRIX_SIDE} nodes furthest off and "
-            "the peers that most of them probe.",
+            "The column's clock minus the row's, as a share of the budget. Coloured pairs are "
+            "proven over it. A dash is a pair that is not measured, or too far apart to judge. "
+            f"Shows the {MATRIX_SIDE} nodes furthest off and the peers that most of them probe.",
             RATIO,
             f"max by (instance, peer) ({cells} and on (peer) {columns}) / scalar({BUDGET})",
             row="instance",
@@ -143,51 +162,11 @@ def pairs() -> Builder[model.Panel]:
         )
         .thresholds(thresholds("blue", (-1, "transparent"), (1, "orange")))
         .decimals(0)
+        .no_value(NO_PEERS)
         .override_by_field_type("string", properties({"links": [node_link("__value.raw").build()]}))
         .span(24)
         .height(10)
     )
-
-
-def tier() -> Panels:
-    def worst(metric: str) -> str:
-        return f"max(clockskew_ntp_offset_spread_{metric}{{{EXPORTERS}}})"
-
-    return [
-        graph(
-            "Tier offset",
-            "Each NTP server's clock minus the hosts', as the median host sees it.",
-            SECONDS,
-            {
-                "{{server}}": "quantile by (server) "
-                f"(0.5, clockskew_ntp_offset_seconds{{{EXPORTERS}}})"
-            },
-        )
-        .axis_centered_zero(True)
-        .span(8),
-        graph(
-            "Tier spread",
-            "Fastest minus slowest usable server, as the host that sees most has it.",
-            SECONDS,
-            {
-                "spread": worst("seconds"),
-                "lower bound": worst("lower_bound_seconds"),
-                "upper bound": worst("upper_bound_seconds"),
-                "budget": BUDGET,
-            },
-        )
-        .min(0)
-        .span(8),
-        graph(
-            "Tier reachability",
-            "The share of hosts that can use each server.",
-            RATIO,
-            {"{{server}}": f"avg by (server) (clockskew_ntp_up{{{EXPORTERS}}})"},
-        )
-        .min(0)
-        .max(1)
-        .span(8),
-    ]
 
 
 def future() -> Panels:
@@ -207,7 +186,7 @@ def future() -> Panels:
             "How far each table's newest timestamp leads trusted time. An empty table means "
             "something only while scans are working.",
             SECONDS,
-            "topk(50, max by (database, keyspace, table) "
+            f"topk({ROWS}, max by (database, keyspace, table) "
             f"(table:clockskew_stored_future_timestamp_seconds:max{{{CLUSTER}}}))",
         )
         .no_value("-")
@@ -227,7 +206,7 @@ def future() -> Panels:
             "Headroom",
             "What the proven skew leaves of each limit in optional.rules.yml.",
             RATIO,
-            {"{{limit}}": f"cluster_limit:clockskew_headroom:ratio{{{CLUSTER}}}"},
+            {"{{limit}}": f"min by (limit) (cluster_limit:clockskew_headroom:ratio{{{CLUSTER}}})"},
         )
         .thresholds(thresholds("red", (0.25, "yellow"), (0.5, "text")))
         .height(8),
@@ -238,38 +217,47 @@ def coverage() -> Panels:
     return [
         graph(
             "Targets",
-            "Compared: measured against one shared peer. The three lines should coincide.",
+            "Compared: measured against a peer that the zone shares. The lines should coincide.",
             COUNT,
             {
-                "configured": f"cluster:clockskew_targets:count{{{CLUSTER}}}",
-                "scraped": f"cluster:clockskew_exporters:count{{{CLUSTER}}}",
-                "compared": f"{COVERAGE} * cluster:clockskew_targets:count{{{CLUSTER}}}",
+                "configured": TARGETS,
+                "scraped": recorded("cluster:clockskew_exporters:count"),
+                "compared": COMPARED,
             },
-        )
-        .min(0)
-        .span(8),
+        ).min(0),
         color_lines(
             graph(
                 "Probed pairs",
-                "Every node's peers by verdict. Unknown pairs are too far apart to judge.",
+                "Every node's peers by verdict. Unknown pairs are too far apart to judge, as is "
+                "usual between zones.",
                 COUNT,
                 {"{{state}}": f"sum by (state) (clockskew_peers{{{EXPORTERS}}})"},
             ),
             {"within": "green", "unknown": "gray", "down": "orange", "over": "red"},
-        )
-        .min(0)
-        .span(8),
+        ).min(0),
         grid(
             "Peers down",
             "How many nodes cannot measure each peer, and why.",
             COUNT,
-            f"topk(50, count by (peer, reason) (clockskew_peer_down_info{{{EXPORTERS}}}))",
-        ).span(8),
+            f"topk({ROWS}, count by (peer, reason) (clockskew_peer_down_info{{{EXPORTERS}}}))",
+        ).no_value("None reported"),
+        grid(
+            "Peers in doubt",
+            "How many nodes doubt each peer, and why. It answers, but can never be within budget.",
+            COUNT,
+            f"topk({ROWS}, count by (peer, reason) (clockskew_peer_doubt_info{{{EXPORTERS}}}))",
+        ).no_value("None reported"),
     ]
 
 
 def build() -> model.Dashboard:
     fleet = dashboard("Fleet", "Whether the clocks of a cluster agree, and which one does not.")
     fleet.annotations(clock_events(EXPORTERS))
-    rows = {"NTP tier": tier(), "What is at risk": future(), "Coverage": coverage()}
+    rows = {
+        "Zones": zones.of_fleet(),
+        "Pairs": [pairs()],
+        "NTP tier": tier.of_fleet(),
+        "What is at risk": future(),
+        "Coverage": coverage(),
+    }
     return lay_out(fleet, verdict() + clocks(), rows)

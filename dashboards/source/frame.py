@@ -15,6 +15,21 @@ DATASOURCE = model.DataSourceRef(type_val="prometheus", uid="${datasource}")
 CLUSTER = 'cluster="$cluster"'
 # Recorded series have no job label, so only the exporters' own series take this.
 EXPORTERS = f'job="$job", {CLUSTER}'
+NODE = f'{EXPORTERS}, instance="$instance"'
+
+
+def own(metric: str, *matchers: str) -> str:
+    """A series of the chosen node."""
+    return f"clockskew_{metric}{{{', '.join([NODE, *matchers])}}}"
+
+
+def recorded(name: str) -> str:
+    """A series of the whole cluster. Aggregating it drops a ruler's labels, and its replicas."""
+    return f"max({name}{{{CLUSTER}}})"
+
+
+BUDGET = recorded("cluster:clockskew_budget_seconds:min")
+VERDICT = recorded("cluster:clockskew_verdict:code")
 
 
 def dashboard(name: str, description: str) -> Dashboard:

@@ -3,55 +3,53 @@
 from grafana_foundation_sdk.models import dashboard as model
 from grafana_foundation_sdk.models.common import BigValueTextMode
 
-from frame import EXPORTERS, clock_events, dashboard, variable
+import tier
+import zones
+from frame import EXPORTERS, NODE, clock_events, dashboard, own, variable
 from panels import (
     COUNT,
+    NO_PEERS,
     PER_SECOND,
     PPM,
     SECONDS,
     Panels,
+    against_budget,
     finding,
     graph,
     grid,
     lay_out,
+    name,
     number,
     state,
 )
-
-NODE = f'{EXPORTERS}, instance="$instance"'
-
-
-def own(metric: str, *matchers: str) -> str:
-    return f"clockskew_{metric}{{{', '.join([NODE, *matchers])}}}"
+from verdicts import scopes
 
 
 def rate(metric: str) -> str:
     return f"rate({own(metric)}[$__rate_interval])"
 
 
-def against_budget(legend: str, value: str, error: str) -> dict[str, str]:
-    return {
-        legend: value,
-        "lower bound": f"{value} - {error}",
-        "upper bound": f"{value} + {error}",
-        "budget": own("budget_seconds"),
-        "-budget": f"-{own('budget_seconds')}",
-    }
+def verdict(scope: str) -> str:
+    code = own("verdict_code", f'scope="{scope}"')
+    return f"max({code})"
 
 
 def summary() -> Panels:
+    no_zone = f'label_replace({own("budget_seconds")}, "clock_zone", "None", "", "")'
     return [
+        scopes(verdict("cluster"), verdict("zone"), verdict("ordering")),
         state(
             "Vote",
-            "Whether this clock is proven over budget against most of its peers.",
+            "Whether this clock is proven over budget against most of its near peers.",
             {0: ("Not named", "text"), 1: ("Outlier", "red")},
-            own("node_outlier"),
+            {"vote": own("node_outlier")},
         ),
         number(
             "Offset",
-            "This clock minus the median of its peers. Positive is ahead.",
+            "This clock minus the median of its peers, or minus those who name it. Positive is "
+            "ahead.",
             SECONDS,
-            {"offset": own("node_offset_seconds")},
+            {"offset": f"{own('node_outlier_offset_seconds')} or {own('node_offset_seconds')}"},
         ),
         finding(
             "Time to budget",
@@ -61,30 +59,54 @@ def summary() -> Panels:
             none="No forecast",
             reporting=own("budget_seconds"),
         ),
+        name(
+            "Zone",
+            "The zone that this host is in.",
+            f"{own('zone_info')} or on () {no_zone}",
+            "clock_zone",
+        ),
         number(
             "Peers",
-            "Probed peers by verdict.",
+            "Probed peers by verdict. Those in distant zones count as unknown.",
             COUNT,
             {"{{state}}": own("peers")},
         ).span(8),
         number(
+            "Servers",
+            "Addresses of NTP servers, by state.",
+            COUNT,
+            {"{{state}}": own("ntp_servers")},
+        ).span(8),
+        name(
             "Trusted time",
             "What stored timestamps are compared with.",
-            COUNT,
-            {"{{source}}": f"{own('trusted_time_source')} == 1"},
-        ).text_mode(BigValueTextMode.NAME),
+            f"{own('trusted_time_source')} == 1",
+            "source",
+        ),
         graph(
             "Offset from the median",
-            "The truth lies in the band.",
+            "The truth lies in the band. Peers in distant zones widen it; the references are near.",
             SECONDS,
             against_budget("offset", own("node_offset_seconds"), own("node_offset_error_seconds")),
         ),
+        graph(
+            "Offset from the references",
+            "Bounds on this clock minus each clock that the whole zone compares itself with, over "
+            "the last minute. The fleet's spread is made of these.",
+            SECONDS,
+            {
+                "{{id}} at least": own("reference_offset_lower_bound_seconds"),
+                "{{id}} at most": own("reference_offset_upper_bound_seconds"),
+            },
+        ).axis_centered_zero(True),
         graph(
             "Skew of each peer",
             "The peer's clock minus this one. When all move together, this clock moved.",
             SECONDS,
             {"{{peer}}": own("relative_skew_seconds")},
-        ).axis_centered_zero(True),
+        )
+        .no_value(NO_PEERS)
+        .axis_centered_zero(True),
         graph(
             "Drift",
             "How fast each peer gains on this clock, and this clock on the median. "
@@ -95,12 +117,6 @@ def summary() -> Panels:
                 "this node": f"1e6 * {own('node_drift_ratio')}",
             },
         ).axis_centered_zero(True),
-        graph(
-            "NTP servers",
-            "Each server's clock minus this one.",
-            SECONDS,
-            {"{{server}}": own("ntp_offset_seconds")},
-        ).axis_centered_zero(True),
     ]
 
 
@@ -110,26 +126,26 @@ def kernel() -> Panels:
             "Time daemon",
             "Whether a daemon keeps resetting the kernel's maximum error.",
             {0: ("Stopped", "red"), 1: ("Steering", "green")},
-            own("time_daemon_up"),
+            {"daemon": own("time_daemon_up")},
         ),
         state(
             "Kernel flag",
             "chrony sets this only with rtcsync, and the kernel takes hours to clear it.",
             {0: ("Unsynchronised", "yellow"), 1: ("Synchronised", "text")},
-            own("kernel_synchronised"),
+            {"flag": own("kernel_synchronised")},
         ),
         state(
             "Leap second",
             "What the kernel will do at midnight UTC.",
             {-1: ("Delete", "yellow"), 0: ("None", "text"), 1: ("Insert", "yellow")},
-            own("kernel_leap_pending"),
+            {"leap": own("kernel_leap_pending")},
         ),
-        number(
+        name(
             "Clock source",
             "The counter that the kernel reads.",
-            COUNT,
-            {"{{clocksource}}": own("kernel_clocksource_info")},
-        ).text_mode(BigValueTextMode.NAME),
+            own("kernel_clocksource_info"),
+            "clocksource",
+        ),
         finding(
             "Last step",
             "The last time that this clock was set. Negative is backward.",
@@ -174,7 +190,9 @@ def probes() -> Panels:
             "Half of it is the error of the measurement.",
             SECONDS,
             {"{{peer}}": own("peer_round_trip_seconds")},
-        ).min(0),
+        )
+        .no_value(NO_PEERS)
+        .min(0),
         graph(
             "Probes",
             "Probes sent, and those that failed by reason.",
@@ -201,10 +219,12 @@ def probes() -> Panels:
         .height(8),
         grid(
             "Failing peers",
-            "The last failure of each peer that is down.",
+            "Why each peer is down, or answers and can never be proven within budget.",
             COUNT,
-            f"group by (peer, reason) ({own('peer_down_info')})",
-        ).span(8),
+            f"group by (peer, reason) ({own('peer_down_info')} or {own('peer_doubt_info')})",
+        )
+        .no_value("None reported")
+        .span(8),
     ]
 
 
@@ -219,6 +239,7 @@ def peers() -> Panels:
             SECONDS,
             against_budget("skew", skew, error),
         )
+        .no_value(NO_PEERS)
         .repeat("peer")
         .repeat_direction("h")
         .max_per_row(4)
@@ -231,12 +252,18 @@ def build() -> model.Dashboard:
         dashboard("Node", "One host's clock against its peers and NTP servers.")
         .with_variable(variable("instance", f"up{{{EXPORTERS}}}"))
         .with_variable(
-            variable("peer", own("peer_up"))
+            variable("peer", own("relative_skew_seconds"))
             .multi(True)
             .include_all(True)
             .current(model.VariableOption(text="All", value="$__all"))
         )
         .annotations(clock_events(NODE))
     )
-    rows = {"This clock": kernel(), "Probe health": probes(), "Peers with error bands": peers()}
+    rows = {
+        "Other zones": zones.of_node(),
+        "NTP tier": tier.of_node(),
+        "This clock": kernel(),
+        "Probe health": probes(),
+        "Peers with error bands": peers(),
+    }
     return lay_out(node, summary(), rows)

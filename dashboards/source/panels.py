@@ -15,7 +15,7 @@ from grafana_foundation_sdk.models import common as style
 from grafana_foundation_sdk.models import dashboard as model
 from grafana_foundation_sdk.models.prometheus import PromQueryFormat
 
-from frame import DATASOURCE
+from frame import DATASOURCE, EXPORTERS, NODE, own
 
 Queries = Mapping[str, str]
 States = Mapping[int, tuple[str, str]]
@@ -27,7 +27,14 @@ COUNT = "none"
 PPM = "ppm"
 PER_SECOND = "cps"
 
-VERDICTS = {0: ("Within budget", "green"), 1: ("Cannot tell", "yellow"), 2: ("Over budget", "red")}
+ROWS = 50
+# Prometheus refuses a query that holds 50 million samples: every series at every point.
+POINTS_OF_EVERY_NODE = 240
+
+# What a panel says when it is empty, and that is nothing unusual.
+NO_PEERS = "No peer measured, or per_peer is off"
+NO_SERVERS = "No server measured, or per_peer is off"
+NO_ZONES = "No second zone measured"
 
 
 # Grafana gives a missing value the colour of the lowest threshold, unless a mapping catches it.
@@ -75,6 +82,8 @@ def graph(title: str, description: str, unit: str, queries: Queries) -> timeseri
             .sort(style.SortOrder.DESCENDING)
         )
     )
+    if any(EXPORTERS in expr and NODE not in expr for expr in queries.values()):
+        panel.max_data_points(POINTS_OF_EVERY_NODE)
     if "budget" in queries:
         dashed = {"custom.lineStyle": {"fill": "dash", "dash": [10, 10]}, "color": _fixed("red")}
         panel.override_by_regexp("/^-?budget$/", properties(dashed))
@@ -84,6 +93,16 @@ def graph(title: str, description: str, unit: str, queries: Queries) -> timeseri
         panel.override_by_name("upper bound", properties(edge | fill))
         panel.override_by_name("lower bound", properties(edge))
     return panel
+
+
+def against_budget(legend: str, value: str, error: str) -> dict[str, str]:
+    return {
+        legend: value,
+        "lower bound": f"{value} - {error}",
+        "upper bound": f"{value} + {error}",
+        "budget": own("budget_seconds"),
+        "-budget": f"-{own('budget_seconds')}",
+    }
 
 
 def number(title: str, description: str, unit: str, queries: Queries) -> stat.Panel:
@@ -115,20 +134,40 @@ def finding(
     )
 
 
-def state(title: str, description: str, states: States, expr: str) -> stat.Panel:
-    """Shows a code as the text and colour that `states` gives it."""
-    return number(title, description, COUNT, {title: expr}).mappings([_texts(states), NOT_KNOWN])
+def state(title: str, description: str, states: States, queries: Queries) -> stat.Panel:
+    """Shows each code as the text and colour that `states` gives it."""
+    return number(title, description, COUNT, queries).mappings([_texts(states), NOT_KNOWN])
+
+
+def name(title: str, description: str, expr: str, label: str) -> stat.Panel:
+    """Shows a label's value. A legend would do, but is blank when there is no series."""
+    return (
+        number(title, description, COUNT, {})
+        .with_target(_table(f"group by ({label}) ({expr})"))
+        .reduce_options(common.ReduceDataOptions().calcs(["last"]).fields(f"/^{label}$/"))
+        .unit("string")
+    )
+
+
+def tiles(title: str, description: str, states: States, expr: str, label: str) -> stat.Panel:
+    """A state for each value of a label, in alphabetical order. The highest codes always fit."""
+    return (
+        state(title, description, states, {})
+        .with_target(_table(f"topk({ROWS}, max by ({label}) ({expr}))"))
+        .with_transformation(_sort_by(label))
+        .reduce_options(common.ReduceDataOptions().calcs(["last"]).values(True).limit(ROWS))
+        .text_mode(style.BigValueTextMode.VALUE_AND_NAME)
+    )
 
 
 def grid(title: str, description: str, unit: str, expr: str) -> table.Panel:
     """A table with one row for each series and one column for each label."""
-    (query,) = _queries({"": expr})
     return (
         table.Panel()
         .title(title)
         .description(description)
         .datasource(DATASOURCE)
-        .with_target(query.instant().format(PromQueryFormat.TABLE))
+        .with_target(_table(expr))
         .with_transformation(transformation("organize", {"excludeByName": {"Time": True}}))
         .override_by_field_type("number", properties({"unit": unit}))
         .span(12)
@@ -173,12 +212,12 @@ def thresholds(base: str, *steps: tuple[float, str]) -> ThresholdsConfig:
     )
 
 
-def transformation(name: str, options: Mapping[str, object]) -> model.DataTransformerConfig:
-    return model.DataTransformerConfig(id_val=name, options=options)
+def transformation(kind: str, options: Mapping[str, object]) -> model.DataTransformerConfig:
+    return model.DataTransformerConfig(id_val=kind, options=options)
 
 
 def properties(values: Mapping[str, object]) -> list[model.DynamicConfigValue]:
-    return [model.DynamicConfigValue(name, value) for name, value in values.items()]
+    return [model.DynamicConfigValue(key, value) for key, value in values.items()]
 
 
 def _sort_by(field: str) -> model.DataTransformerConfig:
@@ -196,6 +235,11 @@ def _texts(states: States) -> model.ValueMap:
 
 def _fixed(color: str) -> model.FieldColor:
     return FieldColor().mode(model.FieldColorModeId.FIXED).fixed_color(color).build()
+
+
+def _table(expr: str) -> prometheus.Dataquery:
+    (query,) = _queries({"": expr})
+    return query.instant().format(PromQueryFormat.TABLE)
 
 
 def _queries(queries: Queries) -> list[prometheus.Dataquery]:

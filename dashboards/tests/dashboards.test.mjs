@@ -18,6 +18,7 @@ const all = [...Object.values(fleet), ...Object.values(node)];
 
 const brief = ({ text, color }) => `${text}: ${color}`;
 const pair = (instance, peer, value) => ({ instance, peer, value });
+const zonePair = (clock_zone, peer_zone, value) => ({ clock_zone, peer_zone, value });
 
 test("panels fit the grid and do not overlap", () => {
   for (const dashboard of [fleet, node]) {
@@ -46,7 +47,8 @@ for (const version of [11, 12]) {
     test("a missing value is grey, and claims nothing", async () => {
       const wrong = [];
       for (const panel of all.filter(({ type }) => type === "stat")) {
-        const shown = [...(await stat(panel)), ...(await looks(panel, [null, NaN]))];
+        const shown = await stat(panel);
+        for (const value of [null, NaN]) shown.push(...(await looks(panel, [value])));
         if (shown.some((it) => it !== "Not known: gray")) wrong.push(`${panel.title}: ${shown}`);
       }
       assert.deepEqual(wrong, []);
@@ -72,14 +74,69 @@ for (const version of [11, 12]) {
       assert.deepEqual(await looks(fleet["Scans working"], [0, 1]), ["0%: yellow", "100%: text"]);
     });
 
-    test("the node matrix is sorted both ways", async () => {
-      const series = [pair("c", "b", 0), pair("a", "c", 0), pair("b", "a", 0)];
-      const { columns, rows } = await grafana.table(fleet["Node by node"], series);
-      assert.deepEqual(columns.slice(1), ["a", "b", "c"]);
-      assert.deepEqual(
-        rows.map(([name]) => name.text),
-        ["a", "b", "c"],
-      );
+    test("a label is shown as the value", async () => {
+      assert.deepEqual(await stat(node.Zone, [{ clock_zone: "01", value: 1 }]), ["01: text"]);
+      assert.deepEqual(await stat(node["Trusted time"], [{ source: "tier", value: 1 }]), [
+        "tier: text",
+      ]);
+      assert.deepEqual(await stat(node["Clock source"], [{ clocksource: "tsc", value: 1 }]), [
+        "tsc: text",
+      ]);
+    });
+
+    test("being ordered is green under its own name, and distance is no warning", async () => {
+      assert.deepEqual(await looks(fleet.Verdict, [0, 1, 2, 3]), [
+        "Within budget: green",
+        "Cannot tell: yellow",
+        "Over budget: red",
+        "Ordered across zones: green",
+      ]);
+      for (const { Scopes } of [fleet, node]) {
+        assert.deepEqual(await stat(Scopes, [{ value: 4 }], [{ value: 0 }], [{ value: 3 }]), [
+          "Too far apart to tell: text",
+          "Within budget: green",
+          "Ordered across zones: green",
+        ]);
+      }
+    });
+
+    test("each zone has a tile, in alphabetical order", async () => {
+      const zones = Array.from({ length: 50 }, (_, n) => ({
+        clock_zone: `z${59 - n}`,
+        value: n % 3,
+      }));
+      const tiles = await grafana.stat(fleet["Verdict by zone"], zones);
+      assert.equal(tiles.length, 50);
+      assert.deepEqual(tiles.slice(0, 3), [
+        { title: "z10", text: "Cannot tell", color: "yellow" },
+        { title: "z11", text: "Within budget", color: "green" },
+        { title: "z12", text: "Over budget", color: "red" },
+      ]);
+    });
+
+    test("every matrix is sorted both ways, and leaves missing cells unpainted", async () => {
+      const matrices = {
+        "Node by node": pair,
+        "Zone by zone: order margin": zonePair,
+        "Zone by zone: skew": zonePair,
+      };
+      for (const [title, cell] of Object.entries(matrices)) {
+        const series = [cell("c", "b", 2), cell("a", "c", 2), cell("b", "a", NaN)];
+        const { columns, rows } = await grafana.table(fleet[title], series);
+        assert.deepEqual(columns.slice(1), ["a", "b", "c"], title);
+        assert.deepEqual(
+          rows.map(([name]) => name.text),
+          ["a", "b", "c"],
+          title,
+        );
+        assert.deepEqual(rows[1].slice(1).map(brief), Array(3).fill("–: transparent"), title);
+      }
+    });
+
+    test("only a positive order margin is green", async () => {
+      const series = [zonePair("a", "b", 0.02), zonePair("a", "c", 0), zonePair("a", "d", -0.003)];
+      const { rows } = await grafana.table(fleet["Zone by zone: order margin"], series);
+      assert.deepEqual(rows[0].slice(1).map(brief), ["20 ms: green", "0 s: gray", "-3 ms: gray"]);
     });
 
     test("the node matrix paints only pairs that are over budget", async () => {

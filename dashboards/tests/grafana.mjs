@@ -78,7 +78,11 @@ export class Grafana {
       ...(await this.#prepare(panel, results)),
       reduceOptions: panel.options.reduceOptions,
     });
-    return values.map(({ display }) => ({ title: display.title, ...this.#look(display) }));
+    return values.map(({ display }) => ({
+      title: display.title,
+      ...this.#look(display),
+      ...(panel.options.textMode === "name" && { text: display.title ?? "" }),
+    }));
   }
 
   /** A table's headings, and the text and colour of each cell, row by row. */

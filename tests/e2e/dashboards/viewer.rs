@@ -5,7 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde_json::Value;
 
-use super::cluster::FaultyCluster;
+use super::lab::Lab;
 use crate::alerts::shipped::items;
 
 const RANGE_SECONDS: u64 = 300;
@@ -15,7 +15,7 @@ pub type Shown = BTreeMap<String, f64>;
 
 /// Someone who has chosen these values for the variables.
 pub struct Viewer<'a> {
-    pub servers: &'a FaultyCluster,
+    pub lab: &'a Lab,
     pub cluster: &'a str,
     pub instance: &'a str,
 }
@@ -27,18 +27,15 @@ impl Viewer<'_> {
         let arguments = query.strip_prefix("label_values(").unwrap();
         let (selector, label) = arguments.trim_end_matches(')').rsplit_once(", ").unwrap();
         let endpoint = format!("label/{label}/values");
-        let values = self
-            .servers
-            .prometheus
-            .api(&endpoint, &[("match[]", selector)]);
-        let name = |value: &Value| self.servers.with_names(value.as_str().unwrap());
+        let values = self.lab.prometheus.api(&endpoint, &[("match[]", selector)]);
+        let name = |value: &Value| self.lab.with_names(value.as_str().unwrap());
         let mut options: Vec<_> = items(&values).iter().map(name).collect();
         options.sort();
         options
     }
 
-    /// What one query of a panel, or an annotation, shows.
-    pub fn show(&self, query: &Value) -> Shown {
+    /// The series that one query of a panel, or an annotation, returns.
+    pub fn series(&self, query: &Value) -> Vec<Value> {
         let expr = self.interpolate(&query["expr"]);
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap();
         let [start, end] = [RANGE_SECONDS, 0].map(|ago| (now.as_secs() - ago).to_string());
@@ -49,17 +46,24 @@ impl Viewer<'_> {
             ("step", "2"),
         ];
         let data = match query["instant"].as_bool() {
-            Some(true) => self.servers.prometheus.api("query", &range[..1]),
-            _ => self.servers.prometheus.api("query_range", &range),
+            Some(true) => self.lab.prometheus.api("query", &range[..1]),
+            _ => self.lab.prometheus.api("query_range", &range),
         };
+        items(&data["result"]).to_vec()
+    }
 
+    pub fn show(&self, query: &Value) -> Shown {
         let mut shown = Shown::new();
-        for series in items(&data["result"]) {
+        for series in self.series(query) {
             let latest = items(&series["values"]).last().unwrap_or(&series["value"]);
             let value = latest[1].as_str().unwrap().parse().unwrap();
-            let legend = self.servers.with_names(&legend(query, &series["metric"]));
+            let legend = self.lab.with_names(&legend(query, &series["metric"]));
             let twin = shown.insert(legend, value);
-            assert!(twin.is_none(), "two series share a legend: {expr}");
+            assert!(
+                twin.is_none(),
+                "two series share a legend: {}",
+                query["expr"]
+            );
         }
         shown
     }
@@ -70,7 +74,7 @@ impl Viewer<'_> {
             .replace("$job", "clockskew")
             .replace("$cluster", self.cluster)
             .replace("$instance", self.instance)
-            .replace("$peer", &self.servers.address("db-0").to_string())
+            .replace("$peer", &self.lab.address("db-0").to_string())
             .replace("$__range", &format!("{RANGE_SECONDS}s"))
             .replace("$__rate_interval", "20s")
     }

@@ -1,16 +1,19 @@
-# What the dashboards show for the cluster in cluster.rs: the range of the latest value of every
-# series, by legend. "*" admits series that are not listed.
+# Every fault at once, with a cluster label and without one. db-3 is 200 ms fast and holds a future
+# SSTable, the peer `gone` is down, and the two servers are 20 ms apart. `vm` is scripted.
 
 - dashboard: fleet
+  clusters: &both [main, ""]
   variables:
     job: [clockskew]
-    cluster: [main]
+    cluster: [crowd, lean, lone, main, plain, sites]
   shows:
-    Verdict: {Verdict: [2, 2]}
+    Verdict: {verdict: &over [2, 2]}
+    Scopes: &all-over {cluster: *over, zone: *over, ordering: *over}
+    Verdict by zone: {all hosts: *over}
     Proven spread: {at least: &fast [0.199, 0.201], budget: &budget [0.005, 0.005]}
     Outliers: {db-3: *fast}
     Coverage: {coverage: [0.8, 0.8]}
-    Time by verdict: {within budget: &none [0, 0], cannot tell: [0, 0.7], over budget: [0.3, 1]}
+    Time by verdict: {over budget: [0.3, 1], "*": [0, 0.7]}
     Spread: {spread: *fast, lower bound: *fast, upper bound: *fast, peak: *fast, budget: *budget}
     Offset per node: {db-0: &zero [-0.001, 0.001], db-1: *zero, db-2: *zero, db-3: *fast}
     Node by node:
@@ -22,9 +25,10 @@
       db-3 db-1: *minus-forty-budgets
       db-3 db-2: *minus-forty-budgets
       "*": *equal
+    # Servers that disagree have no common offset.
     Tier offset: {ntp-0: [-0.005, 0.005], ntp-1: &split [0.015, 0.025]}
     Tier spread: {spread: *split, lower bound: [0.005, 0.021], upper bound: [0.019, 1], budget: *budget}
-    Tier reachability: {ntp-0: &one [1, 1], ntp-1: *one}
+    Tier reachability: {ntp-0: &one [1, 1], ntp-1: *one, all servers: *one}
     Writes stamped in the future: {db-3 ahead: *fast, "*": *zero}
     Future timestamps in stored data: {shop cart: [86000, 86400]}
     Scans working: {sstable: *one}
@@ -34,19 +38,22 @@
       lease_margin: [0.79, 0.81]
       aws_signed_request: [0.9993, 0.9995]
     Targets: {configured: [5, 5], scraped: &four [4, 4], compared: *four}
-    Probed pairs: {within: [6, 6], over: [6, 6], unknown: *none, down: *four}
+    Probed pairs: {within: [6, 6], over: [6, 6], unknown: &none [0, 0], down: *four}
     Peers down: {gone refused: *four}
+    Peers in doubt: {}
     Steps: &steps {vm stepped backward: [1, 30]}
     Jumps: &jumps {vm jumped: [1, 30]}
 
 - dashboard: node
+  clusters: *both
   instance: db-3
   variables:
     job: [clockskew]
-    cluster: [main]
+    cluster: [crowd, lean, lone, main, plain, sites]
     instance: [db-0, db-1, db-2, db-3, vm]
   shows:
-    Vote: {Vote: *one}
+    Scopes: *all-over
+    Vote: {vote: *one}
     Offset: {offset: *fast}
     Peers: {within: *none, over: [3, 3], unknown: *none, down: *one}
     Trusted time: {cluster: *one}
@@ -63,27 +70,48 @@
     $peer: {skew: *slow, lower bound: *slow, upper bound: *slow, budget: *budget, -budget: *minus-budget}
 
 - dashboard: node
+  clusters: *both
   instance: db-0
   variables:
-    peer: [db-1, db-2, db-3, gone]
+    peer: [db-1, db-2, db-3]
   shows:
-    Vote: {Vote: *none}
+    Vote: {vote: *none}
     Last step: {last step: *none}
     Last jump: {last jump: *none}
     Skew of each peer: {db-1: *zero, db-2: *zero, db-3: *fast}
 
 - dashboard: node
+  clusters: *both
   instance: vm
   shows:
     Time to budget: {time left: [80, 80]}
     Drift: {db-0: [-50.1, -49.9], this node: [49.9, 50.1]}
-    Time daemon: {Time daemon: *none}
-    Kernel flag: {Kernel flag: *one}
-    Leap second: {Leap second: [-1, -1]}
+    Time daemon: {daemon: *none}
+    Kernel flag: {flag: *one}
+    Leap second: {leap: [-1, -1]}
     Clock source: {kvm-clock: *one}
     Last step: {step: [-2, -2]}
     Last jump: {jump: [-0.3, -0.3]}
     Maximum error: {maximum error: [0.4, 0.4]}
     Frequency correction: {correction: [11.9, 12.1]}
+    Root distance: {pool: [0.00699, 0.00701]}
+    NTP servers: {pool one: [0.001, 0.001], pool two: [0.002, 0.002]}
     Steps: *steps
     Jumps: *jumps
+
+# One host whose only peer is an NTP server, and whose only server follows its own clock.
+- dashboard: fleet
+  clusters: [lone]
+  shows:
+    Verdict: {verdict: *one}
+    Scopes: &all-unknown {cluster: *one, zone: *one, ordering: *one}
+    Time by verdict: {cannot tell: *one}
+    Peers in doubt: {ntp-0 ntp_server: *one}
+
+- dashboard: node
+  clusters: [lone]
+  instance: lone
+  shows:
+    Scopes: *all-unknown
+    Witnesses: {ntp-local: *none}
+    Failing peers: {ntp-0 ntp_server: *one}
