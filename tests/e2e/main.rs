@@ -12,6 +12,7 @@ mod discovery;
 mod guest;
 mod network;
 mod release;
+mod sites;
 mod stored;
 mod web;
 mod witnesses;

@@ -4,6 +4,7 @@ mod addresses;
 mod identities;
 mod mock;
 mod names;
+mod rules;
 mod servers;
 
 use std::net::SocketAddr;
