@@ -43,6 +43,8 @@ impl Sample {
 pub struct Filter {
     /// The best sample since the last commit.
     candidate: Option<Sample>,
+    /// The last one that the current reading stood in for, which may itself stand in for the next.
+    runner_up: Option<Sample>,
     /// Oldest first.
     readings: VecDeque<Sample>,
 }
@@ -64,16 +66,23 @@ impl Filter {
         self.candidate = Some(best);
     }
 
-    /// Makes the best offer the current reading and returns it, unless the current one is better.
-    /// A reading stands in for one poor round at most.
+    /// Makes the best offer the current reading and returns it, unless an earlier one is better.
+    /// A sample stands in for one poor round at most.
     pub fn commit(&mut self, period: Nanos) -> Option<Sample> {
-        let sample = self.candidate.take()?;
-        if let Some(held) = self.latest() {
-            let recent = sample.at - held.at <= period * 3 / 2;
-            if sample.at < held.at || recent && held.outlives(&sample, ASSUMED_DRIFT) {
-                return None;
-            }
+        let offer = self.candidate.take()?;
+        let stands_in = |earlier: &Sample| {
+            offer.at - earlier.at <= period * 3 / 2 && earlier.outlives(&offer, ASSUMED_DRIFT)
+        };
+        if self.latest().is_some_and(|held| offer.at < held.at) {
+            return None;
         }
+        let runner_up = self.runner_up.take().filter(stands_in);
+        if self.latest().is_some_and(stands_in) {
+            self.runner_up = runner_up.or(Some(offer));
+            return None;
+        }
+        let sample = runner_up.unwrap_or(offer);
+        self.runner_up = runner_up.and(Some(offer));
         if self.readings.len() == KEPT_READINGS {
             self.readings.pop_front();
         }
@@ -108,7 +117,7 @@ impl Filter {
     }
 
     pub fn clear(&mut self) {
-        self.candidate = None;
+        (self.candidate, self.runner_up) = (None, None);
         self.readings.clear();
     }
 }
@@ -140,6 +149,16 @@ mod tests {
         assert_eq!(after_rounds(&[&[good], &[poor(1.0)]]).latest(), Some(&good));
         let filter = after_rounds(&[&[good], &[poor(1.0)], &[poor(2.0)]]);
         assert_eq!(filter.latest(), Some(&poor(2.0)));
+    }
+
+    #[test]
+    fn a_good_sample_that_lost_to_a_better_one_still_stands_in_for_a_poor_round() {
+        let (best, good) = (sample(0.0, 6.0, 0.05), sample(1.0, 6.0, 0.3));
+        let poor = |secs| sample(secs, 52.0, 50.1);
+        let filter = after_rounds(&[&[best], &[good], &[poor(2.0)]]);
+        assert_eq!(filter.latest(), Some(&good));
+        let filter = after_rounds(&[&[best], &[good], &[poor(2.0)], &[poor(3.0)]]);
+        assert_eq!(filter.latest(), Some(&poor(3.0)));
     }
 
     #[test]

@@ -119,11 +119,13 @@ impl Server {
 
     fn accept(&mut self, sample: Sample, claims: Claims, pace: Pace) {
         self.heard = Some(Heard::new(sample.at, pace.interval));
-        self.claims = Some(claims);
+        let before = self.claims.replace(claims).unwrap_or(claims);
         self.filter.offer(sample);
         let distance = claims.quality.root_distance();
+        // The reading may be that of the poll before.
         self.root_distance = match self.filter.commit(pace.interval) {
-            Some(_) => distance,
+            Some(reading) if reading == sample => distance,
+            Some(_) => distance.max(before.quality.root_distance()),
             None => distance.max(self.root_distance),
         };
     }
