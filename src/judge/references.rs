@@ -56,6 +56,6 @@ fn candidate(peer: &Peer, cluster: &Cluster) -> Option<(usize, Reference)> {
     let ((id, _), history) = (peer.witness()?, peer.evidence.history);
     let now = cluster.clocks.now.uptime;
     let latest = peer.evidence.reading?.aged(now, ASSUMED_DRIFT);
-    let offset = -latest.hull(history.trail.since(now - WINDOW)?);
+    let offset = -latest.hull(history.trail.throughout(now - WINDOW)?);
     Some((history.rank, Reference { id, offset }))
 }

@@ -35,17 +35,29 @@ impl<T: Copy> Slices<T> {
 
 /// Everywhere that a clock has been seen in the last quarter of an hour.
 #[derive(Clone, Debug, Default)]
-pub struct Trail(Slices<Interval>);
+pub struct Trail {
+    /// Where it was seen, and where it can have drifted between two readings.
+    slices: Slices<[Interval; 2]>,
+    last: Option<Sample>,
+}
 
 impl Trail {
     pub const LENGTH: Nanos = Nanos::from_secs(900);
     const SLICE: Nanos = Nanos::from_secs(15);
 
     pub fn observe(&mut self, reading: &Sample) {
-        (self.0).add(
-            reading.at,
+        let (last, skew) = (
+            self.last.replace(*reading).unwrap_or(*reading),
             reading.skew,
-            Interval::hull,
+        );
+        // Whatever way it drifted out, it had to come back in time for this reading.
+        let twice = (last.skew + skew).widen(ASSUMED_DRIFT.over(reading.at - last.began));
+        let possible = skew.hull(Interval::between(twice.low() / 2, twice.high() / 2));
+        let merge = |a: [Interval; 2], b: [Interval; 2]| [a[0].hull(b[0]), a[1].hull(b[1])];
+        (self.slices).add(
+            reading.at,
+            [skew, possible],
+            merge,
             Self::SLICE,
             Self::LENGTH,
         );
@@ -53,7 +65,14 @@ impl Trail {
 
     /// Holds every reading since `moment` and the one before it, and up to a slice more.
     pub fn since(&self, moment: Uptime) -> Option<Interval> {
-        self.0.since(moment).reduce(Interval::hull)
+        let seen = self.slices.since(moment).map(|[seen, _]| seen);
+        seen.reduce(Interval::hull)
+    }
+
+    /// Holds the moments between those readings too, at the assumed drift.
+    pub fn throughout(&self, moment: Uptime) -> Option<Interval> {
+        let possible = self.slices.since(moment).map(|[_, possible]| possible);
+        possible.reduce(Interval::hull)
     }
 }
 
@@ -114,7 +133,16 @@ mod tests {
         }
         assert_eq!(trail.since(at(1_900.0)), Some(near(100.0, 100.0)));
         assert_eq!(trail.since(at(1_905.0)), Some(Interval::ZERO));
-        assert_eq!(trail.0.0.len(), 61);
+        assert_eq!(trail.slices.0.len(), 61);
+    }
+
+    #[test]
+    fn between_two_readings_a_clock_can_drift_out_for_half_of_the_time() {
+        let mut trail = Trail::default();
+        trail.observe(&sample(0.0, 1.0, 0.0));
+        trail.observe(&sample(20.0, 1.0, 0.0));
+        assert_eq!(trail.since(at(0.0)), Some(near(1.0, 0.0)));
+        assert_eq!(trail.throughout(at(0.0)), Some(near(1.0, 1.0)));
     }
 
     /// The fastest trip after one reading a second with these round trips, and a jump.

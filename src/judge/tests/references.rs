@@ -57,5 +57,7 @@ fn the_bounds_cover_everywhere_that_a_flipping_reference_has_been() {
         .iter()
         .map(|it| it.offset)
         .collect();
-    assert_eq!(offsets, [near(-3.0, 0.1), near(-100.0, 100.1)]);
+    // Between two readings a clock has half a second to drift out.
+    let flipping = near(-200.0, 0.1).hull(near(0.0, 0.15));
+    assert_eq!(offsets, [near(-3.0, 0.15), flipping]);
 }
