@@ -15,6 +15,9 @@ use crate::skew::{
 pub struct TierTime {
     /// That time minus this clock.
     pub offset: Interval,
+    /// The same, back to when the peers were read. This clock may have moved since, and only the
+    /// servers have shown it.
+    pub beside_peers: Interval,
     /// It is the word of one server.
     pub lone: bool,
     /// When the oldest exchange behind it began.
@@ -28,9 +31,17 @@ impl TierTime {
         let offsets: Vec<_> = answers()
             .map(|answer| present_word(&answer, near))
             .collect();
-        let voters = witnesses(servers).count();
+        let readings = near.peers.iter().filter_map(|peer| peer.evidence.reading);
+        let peers_read = readings.map(|reading| reading.began).min();
+        let reach_back = |(answer, &word): (ServerAnswer, &Interval)| {
+            let then = peers_read.and_then(|moment| answer.filter.range_since(moment));
+            then.map_or(word, |then| word.hull(then.widen(answer.root_distance)))
+        };
+        let earlier: Vec<_> = answers().zip(&offsets).map(reach_back).collect();
+        let (voters, budget) = (witnesses(servers).count(), near.clocks.budget);
         Some(Self {
-            offset: agreed(&offsets, voters, near.clocks.budget)?,
+            offset: agreed(&offsets, voters, budget)?,
+            beside_peers: agreed(&earlier, voters, budget)?,
             lone: voters == 1,
             since: answers().map(|answer| answer.reading.began).min()?,
         })

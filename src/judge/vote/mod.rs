@@ -120,7 +120,7 @@ impl Vote<'_> {
         let wronged = (others.iter().filter(quarrels)).any(|other| !self.off_tier(&other.clock));
         let may_have_majority = others.iter().filter(quarrels).count() * 2 < size;
         let off_throughout = is_over(
-            suspect.since_poll?.hull(clock.current) - tier.offset,
+            suspect.since_poll?.hull(clock.current) - tier.beside_peers,
             self.budget,
         );
         (off_throughout && wronged && !(tier.lone && may_have_majority))

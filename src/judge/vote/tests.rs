@@ -45,6 +45,7 @@ impl Ballot<'_> {
             everyone: all.len() + self.absent,
             tier: self.tier.map(|offset| TierTime {
                 offset: near(offset - own, 0.5),
+                beside_peers: near(offset - own, 0.5),
                 lone: self.lone,
                 since: at(0.0),
             }),
