@@ -1,62 +1,169 @@
-//! The simulation at full size: a thousand node-days of faults, and fleets of up to 10,000 hosts.
+//! The simulation at full size. See `docs/simulation.md`.
 
 #[path = "../tests/sim/world/mod.rs"]
-#[allow(dead_code, reason = "the tests use the rest")]
+#[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 mod world;
 
+use std::collections::BTreeMap;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Instant;
-use std::{env, panic, thread};
+use std::time::{Duration, Instant};
+use std::{panic, thread};
 
-use world::{Checked, chaos, fleet, ms, secs};
+use clap::{Parser, Subcommand};
+use clockskew_exporter::skew::Nanos;
+use world::quiet::Quiet;
+use world::replay::Recording;
+use world::{Tally, World, chaos, fleet, ms};
 
-const RUN_SECONDS: f64 = 3_600.0;
-const RUNS_A_DAY: u64 = 24;
+const DAY: f64 = 86_400.0;
 
-fn main() {
-    let chosen = env::var("NODE_DAYS").map(|text| text.parse().expect("whole days"));
-    random_histories(chosen.unwrap_or(1_000));
-    fleets();
+#[derive(Parser)]
+struct Arguments {
+    /// Without one, runs a thousand node-days of histories and then the fleets.
+    #[command(subcommand)]
+    part: Option<Part>,
+    /// Cargo adds this.
+    #[arg(long, global = true, hide = true)]
+    bench: bool,
 }
 
-/// A breach of an invariant names its seed, and fails the run once the other seeds are done.
-fn random_histories(node_days: u64) {
-    let (began, seeds, node_hours) = (Instant::now(), AtomicU64::new(0), AtomicU64::new(0));
-    let work = || {
-        let mut runs = Vec::new();
-        while node_hours.load(Ordering::Relaxed) < node_days * RUNS_A_DAY {
-            let seed = seeds.fetch_add(1, Ordering::Relaxed);
-            let Ok(world) = panic::catch_unwind(|| chaos::run(seed, secs(1.0), RUN_SECONDS)) else {
-                node_hours.fetch_add(1, Ordering::Relaxed);
-                continue;
-            };
-            node_hours.fetch_add(world.hosts().len() as u64, Ordering::Relaxed);
-            runs.push(world.checked);
+#[derive(Subcommand)]
+enum Part {
+    /// Random clusters with random faults.
+    Histories(Histories),
+    /// What a host costs in fleets of up to 10,000.
+    Fleets,
+    /// A quiet week, through the shipped rules in promtool.
+    Week {
+        #[arg(long, default_value_t = 2)]
+        zones: usize,
+    },
+}
+
+#[derive(Parser)]
+struct Histories {
+    /// A run ends by printing the seed to go on from.
+    #[arg(long, default_value_t = 0)]
+    first_seed: u64,
+    #[arg(long, default_value_t = 1_000.0)]
+    node_days: f64,
+    /// Starts no further seed after this long.
+    #[arg(long)]
+    time_limit: Option<Nanos>,
+    /// The peers.interval of every cluster. Without it the seed decides.
+    #[arg(long)]
+    interval: Option<Nanos>,
+    /// The length of each history.
+    #[arg(long, default_value_t = 3_600)]
+    rounds: i64,
+    /// One for each core by default.
+    #[arg(long)]
+    threads: Option<usize>,
+}
+
+#[derive(Default)]
+struct Totals {
+    by_interval: BTreeMap<Nanos, Amount>,
+    tally: Tally,
+    breaches: Vec<u64>,
+}
+
+#[derive(Default)]
+struct Amount {
+    clusters: u64,
+    node_days: f64,
+}
+
+impl Totals {
+    fn add(&mut self, interval: Nanos, world: &World) {
+        let amount = self.by_interval.entry(interval).or_default();
+        amount.clusters += 1;
+        amount.node_days += world.hosts().len() as f64 * world.now().as_secs_f64() / DAY;
+        self.tally.merge(&world.tally);
+    }
+
+    fn node_days(&self) -> f64 {
+        self.by_interval.values().map(|it| it.node_days).sum()
+    }
+}
+
+fn main() {
+    match Arguments::parse().part {
+        Some(Part::Histories(wanted)) => histories(&wanted),
+        Some(Part::Fleets) => fleets(),
+        Some(Part::Week { zones }) => week(zones),
+        None => {
+            histories(&Histories::parse_from(["histories"]));
+            fleets();
         }
-        runs
+    }
+}
+
+/// A breach names its seed, and fails the run once the other seeds are done.
+fn histories(wanted: &Histories) {
+    let (began, seeds) = (Instant::now(), AtomicU64::new(wanted.first_seed));
+    let limit = wanted.time_limit.map_or(Duration::MAX, Nanos::to_duration);
+    let totals = Mutex::new(Totals::default());
+    let work = || {
+        loop {
+            let seed = seeds.fetch_add(1, Ordering::Relaxed);
+            let interval = wanted.interval.unwrap_or(chaos::interval(seed));
+            let outcome = panic::catch_unwind(|| chaos::run(seed, interval, wanted.rounds));
+            let mut totals = totals.lock().unwrap();
+            match outcome {
+                Ok(world) => totals.add(interval, &world),
+                Err(_) => totals.breaches.push(seed),
+            }
+            if totals.node_days() >= wanted.node_days || began.elapsed() >= limit {
+                break;
+            }
+        }
     };
-    let runs: Vec<Checked> = thread::scope(|scope| {
-        let cores = thread::available_parallelism().unwrap().get();
-        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
-        let finished = workers.into_iter().map(|worker| worker.join().unwrap());
-        finished.flatten().collect()
+    let cores = thread::available_parallelism().unwrap().get();
+    thread::scope(|scope| {
+        for _ in 0..wanted.threads.unwrap_or(cores) {
+            scope.spawn(work);
+        }
     });
 
-    let total = |count: fn(&Checked) -> u64| runs.iter().map(count).sum::<u64>();
+    let totals = totals.into_inner().unwrap();
     println!("\n## Random histories\n");
-    println!("| Clusters | Node-days | Intervals | Over verdicts | Excursions | Seconds |");
-    println!("|--:|--:|--:|--:|--:|--:|");
+    println!("| Interval | Clusters | Node-days | Node-rounds |\n|--:|--:|--:|--:|");
+    for (interval, amount) in &totals.by_interval {
+        let Amount {
+            clusters,
+            node_days,
+        } = amount;
+        let rounds = node_days * DAY / interval.as_secs_f64();
+        println!("| {interval} | {clusters} | {node_days:.0} | {rounds:.0} |");
+    }
+    println!("\n{}", totals.tally);
     println!(
-        "| {} | {} | {} | {} | {} | {} |",
-        runs.len(),
-        node_hours.into_inner() / RUNS_A_DAY,
-        total(|run| run.intervals),
-        total(|run| run.over),
-        total(|run| run.excursions),
+        "{} scrapes in {} s. Go on with --first-seed {}.",
+        totals.tally.scrapes,
         began.elapsed().as_secs(),
+        seeds.into_inner()
     );
-    let breaches = seeds.into_inner() - runs.len() as u64;
-    assert_eq!(breaches, 0, "seeds that broke an invariant");
+    assert_eq!(totals.breaches, [0; 0], "seeds that breached the oracle");
+}
+
+/// promtool keeps all samples in memory, so it gets half a day at a time. The stretches overlap by
+/// more than any alert looks back and waits.
+fn week(zones: usize) {
+    const HOUR: usize = 3_600;
+    let (mut quiet, mut recording) = (Quiet::new(zones, HOUR as f64), Recording::default());
+    for half_day in 1..=14 {
+        recording.keep_last(2 * HOUR);
+        quiet.record(12 * HOUR, &mut recording);
+        recording.assert_fires(&[]);
+        println!(
+            "{} hours, {} restarts: no alert",
+            half_day * 12,
+            quiet.restarts
+        );
+    }
+    println!("\n{}", quiet.world.tally);
 }
 
 fn fleets() {

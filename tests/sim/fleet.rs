@@ -2,7 +2,7 @@
 
 use clockskew_exporter::skew::Verdict;
 
-use crate::world::{fleet, ms};
+use crate::world::{Zones, fleet, ms};
 
 #[test]
 fn packets_and_series_per_host_do_not_grow_with_the_fleet() {
@@ -41,7 +41,7 @@ fn a_skew_inside_a_distant_site_of_three_is_proven() {
 #[test]
 fn witnesses_that_die_are_replaced_alike_everywhere_and_return() {
     let mut plan = fleet::plan(40);
-    (plan.network.sites, plan.settings.peers.witnesses) = (Vec::new(), 6);
+    (plan.zones, plan.settings.peers.witnesses) = (Zones::Undeclared, 6);
     let mut world = plan.run(1.5);
     let onlookers = world.unwatched();
     let first = onlookers[0];

@@ -1,9 +1,11 @@
 //! Shorthand for reading reports.
 
+use std::ops::Range;
+
 use clockskew_exporter::model::{ClockEventKind, PeerReport};
 use clockskew_exporter::skew::{Interval, Nanos, Verdict};
 
-use crate::world::{World, machine_named, ms, name};
+use crate::world::{World, ms, name};
 
 pub const NOBODY: [usize; 0] = [];
 
@@ -31,7 +33,7 @@ impl World {
         let report = self.report(host);
         let peers = report.peers.iter();
         let peers = peers.filter(|peer| peer.outlier == Some(true));
-        let mut named: Vec<_> = peers.map(|peer| machine_named(&peer.peer)).collect();
+        let mut named: Vec<_> = peers.map(|peer| self.machine_named(&peer.peer)).collect();
         named.extend(report.cluster.node_outlier.then_some(host));
         named.sort_unstable();
         named
@@ -42,7 +44,14 @@ impl World {
         let events = self.report(host).activity.events.into_iter();
         let jumps = events.filter(|event| event.kind == ClockEventKind::Jump);
         jumps
-            .map(|jump| (jump.peer.as_ref().map_or(host, machine_named), jump.size))
+            .map(|jump| {
+                (
+                    jump.peer
+                        .as_ref()
+                        .map_or(host, |peer| self.machine_named(peer)),
+                    jump.size,
+                )
+            })
             .collect()
     }
 
@@ -51,6 +60,16 @@ impl World {
         for host in self.hosts() {
             assert_eq!(self.report(host).verdict, verdict, "host {host}");
             assert_eq!(self.named_by(host), outliers, "host {host}");
+        }
+    }
+
+    /// For the cluster, the zone and ordering.
+    #[track_caller]
+    pub fn assert_scopes(&self, hosts: Range<usize>, verdicts: [Verdict; 3]) {
+        for host in hosts {
+            let scopes = self.report(host).scopes;
+            let said: Vec<_> = scopes.verdicts().map(|(_, verdict)| verdict).collect();
+            assert_eq!(said, verdicts, "host {host}: {scopes:?}");
         }
     }
 

@@ -1,8 +1,8 @@
 //! Steady clocks: what is reported, and who is named.
 
-use clockskew_exporter::model::TimeSource;
-use clockskew_exporter::model::{Failure, PeerState, Stamping};
+use clockskew_exporter::model::{Failure, PeerState, Stamping, TimeSource};
 use clockskew_exporter::skew::{Nanos, Verdict, WallTime};
+use clockskew_exporter::view::sentence::conclusion;
 
 use crate::look::{NOBODY, assert_about};
 use crate::world::{Plan, ms, secs};
@@ -150,7 +150,7 @@ fn a_good_node_cut_off_with_two_bad_ones_is_not_named() {
 #[test]
 fn application_hosts_that_list_only_the_database_are_compared_through_it() {
     let mut plan = Plan::of(&[0.0, 0.0, 0.0, 3.0, -3.0]);
-    plan.listed = 3;
+    plan.peers.truncate(3);
     let world = plan.run(2.0);
     world.assert_all_say(Verdict::Within, &NOBODY);
     assert!((ms(5.7)..=ms(6.0)).contains(&world.spread_through_witnesses()));
@@ -160,11 +160,11 @@ fn application_hosts_that_list_only_the_database_are_compared_through_it() {
 fn a_list_without_another_node_is_not_healthy() {
     for (listed, doubt) in [(0, "no peers are configured"), (1, "names only this host")] {
         let mut plan = Plan::of(&[0.0]);
-        plan.listed = listed;
+        plan.peers.truncate(listed);
         let report = plan.run(2.0).report(0);
         assert_eq!(report.verdict, Verdict::Unknown);
         assert!(report.peers.is_empty() && report.cluster.spread.is_none());
-        assert!(clockskew_exporter::view::sentence::conclusion(&report).contains(doubt));
+        assert!(conclusion(&report).contains(doubt));
     }
 }
 

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rand::SeedableRng;
 
-use crate::world::{Dice, Plan, chaos, ms, secs};
+use crate::world::{Claim, Dice, Plan, chaos, ms};
 
 /// Any network that the random runs know.
 fn plan(offsets: &[f64], seed: u64) -> Plan {
@@ -51,12 +51,13 @@ proptest! {
                     assert!(world.skew(host, peer).contains(truth));
                 }
                 if let Some(bounds) = report.cluster.spread {
-                    let saw_all = world.measured_by(host).len() + 1 == offsets.len();
+                    let measured = world.measured_by(host);
+                    let saw_all = world.hosts().all(|it| it == host || measured.contains(&it));
                     assert!(bounds.lower <= spread && (spread <= bounds.upper || !saw_all));
                 }
             }
         });
-        prop_assert!(world.checked.intervals > 0);
+        prop_assert!(world.tally.held(Claim::PeerInterval) > 0);
     }
 
     /// A peer whose error exceeds the disagreement abstains, so the promise ends there.
@@ -116,22 +117,4 @@ proptest! {
             prop_assert!(jumps.iter().all(|&(blamed, size)| blamed == 0 && size < Nanos::ZERO));
         }
     }
-}
-
-#[test]
-fn random_histories_keep_the_invariants() {
-    let runs = (0..16).map(|seed| chaos::run(seed, secs(1.0), 300.0).checked);
-    let (over, excursions) = runs.fold((0, 0), |(over, excursions), checked| {
-        (over + checked.over, excursions + checked.excursions)
-    });
-    assert!(over > 100 && excursions > 20, "{over}, {excursions}");
-}
-
-#[test]
-fn a_seed_decides_the_whole_run() {
-    let [first, second] = [(); 2].map(|()| {
-        let reports: Vec<_> = chaos::run(7, secs(1.0), 60.0).reports().collect();
-        format!("{reports:?}")
-    });
-    assert_eq!(first, second);
 }

@@ -1,7 +1,6 @@
 //! The health of the NTP tier, and its say in the vote.
 
-use clockskew_exporter::model::TimeSource;
-use clockskew_exporter::model::{Failure, ServerState};
+use clockskew_exporter::model::{Failure, ServerState, TimeSource};
 use clockskew_exporter::skew::Verdict;
 
 use crate::look::{NOBODY, assert_about};
@@ -60,11 +59,7 @@ fn silent_servers_stop_being_usable_after_three_polls() {
     assert!(world.report(0).tier.spread.is_some());
     world.run(6.0);
     let tier = world.report(0).tier;
-    let states: Vec<_> = tier
-        .servers
-        .iter()
-        .map(|server| server.typical.state)
-        .collect();
+    let states: Vec<_> = tier.servers.iter().map(|name| name.typical.state).collect();
     assert_eq!(
         states,
         [ServerState::Down, ServerState::Down, ServerState::Usable]
@@ -110,7 +105,24 @@ fn a_poll_that_spans_a_step_is_discarded() {
     world.run(15.5);
     world.step(0, ms(100.0));
     world.run(1.0);
-    let server = &world.report(0).tier.servers[0];
-    assert_eq!(server.typical.failure, Some(Failure::Step));
-    assert!(server.typical.measurement.is_none());
+    let server = &world.report(0).tier.servers[0].typical;
+    assert_eq!(server.failure, Some(Failure::Step));
+    assert!(server.measurement.is_none());
+}
+
+#[test]
+fn a_new_poll_does_not_blame_peers_that_were_read_before_this_clock_moved() {
+    let mut plan = Plan::of(&[0.0, 0.0, 0.0, 0.0, 25.0]).with_tier(&[0.0; 3]);
+    plan.settings.probes.interval = secs(16.0);
+    plan.settings.ntp.interval = secs(5.0);
+    let mut world = plan.run(40.0);
+    world.run_until_request(0);
+    world.run(0.1);
+    // The servers now show what only the wrong peer showed a moment ago.
+    world.freeze(0, ms(25.0));
+    world.each_second(40, |world| {
+        let named = world.named_by(0);
+        assert!(named.iter().all(|host| [0, 4].contains(host)), "{named:?}");
+    });
+    assert_eq!(world.named_by(0), [0, 4]);
 }

@@ -63,18 +63,40 @@ impl Clock {
         self.reading(time).now
     }
 
+    /// The true time at which the uptime reached this.
+    pub fn when(&self, uptime: Uptime) -> Nanos {
+        let before = self.0.iter().rfind(|stretch| stretch.uptime < uptime);
+        before.map_or(Nanos::ZERO, |stretch| {
+            stretch.from + (uptime - stretch.uptime).scale(1.0 / (1.0 + stretch.rate.0))
+        })
+    }
+
+    pub fn lead(&self, other: &Self, time: Nanos) -> Nanos {
+        self.now(time).wall - other.now(time).wall
+    }
+
+    /// The moments after `from`, up to `to`, at which this clock steps or changes its pace.
+    pub fn corners(&self, from: Nanos, to: Nanos) -> impl Iterator<Item = Nanos> {
+        let changes = self.0.iter().rev().map(|stretch| stretch.from);
+        let since = changes.take_while(move |&time| time > from);
+        since.filter(move |&time| time <= to)
+    }
+
     /// Every value that this clock minus `other` took between two moments.
     pub fn lead_over(&self, other: &Self, from: Nanos, to: Nanos) -> Interval {
-        let lead = |time| Interval::exactly(self.now(time).wall - other.now(time).wall);
-        let corners = [self, other].into_iter().flat_map(|clock| {
-            let changes = clock.0.iter().rev().map(|stretch| stretch.from);
-            changes.take_while(|&time| time > from)
-        });
-        corners
-            .filter(|&time| time <= to)
+        let lead = |time| Interval::exactly(self.lead(other, time));
+        (self.corners(from, to).chain(other.corners(from, to)))
             .flat_map(|time| [time - Nanos(1), time])
             .map(lead)
             .fold(lead(from).hull(lead(to)), Interval::hull)
+    }
+
+    /// Whether the two ever stepped apart, or moved apart faster than `limit`.
+    pub fn outruns(&self, other: &Self, from: Nanos, to: Nanos, limit: Rate) -> bool {
+        let fast = |time| (self.at(time).rate.0 - other.at(time).rate.0).abs() > limit.0;
+        let base = |time| self.at(time).boot_time - other.at(time).boot_time;
+        let mut corners = self.corners(from, to).chain(other.corners(from, to));
+        fast(from) || corners.any(|time| fast(time) || base(time) != base(from))
     }
 
     /// A change cancels whatever was planned for later.

@@ -3,6 +3,7 @@
 use clockskew_exporter::skew::{Nanos, Rate};
 
 use super::World;
+use super::daemon::Kind;
 
 impl World {
     pub fn step(&mut self, machine: usize, size: Nanos) {
@@ -43,6 +44,17 @@ impl World {
         self.stall(host, length);
         self.hosts[host].deaf_until = self.now + length;
         self.clocks[host].suspend(self.now, length);
+    }
+
+    /// Ends the exporter's process, and starts another after `length`.
+    pub fn stop(&mut self, host: usize, length: Nanos) {
+        self.stall(host, length);
+        self.hosts[host].deaf_until = self.now + length;
+        self.plan_in(length, host, Kind::Restart);
+    }
+
+    pub fn mend_discovery(&mut self) {
+        self.plan.undiscovering.clear();
     }
 
     pub fn is_running(&self, host: usize) -> bool {

@@ -2,18 +2,16 @@
 
 use std::collections::HashMap;
 
-use clockskew_exporter::model::NodeId;
-use clockskew_exporter::model::{PeerState, Snapshot};
-use clockskew_exporter::skew::{Interval, Nanos, Verdict};
-use clockskew_exporter::web::metrics;
+use clockskew_exporter::model::{NodeId, PeerState, Reference};
+use clockskew_exporter::skew::{Nanos, Verdict};
 
-use super::{Plan, World, machine_named, ms};
+use super::{Plan, World, Zones, ms};
 
 /// Right clocks in three zones of one region, with three tier servers.
 pub fn plan(hosts: usize) -> Plan {
     let mut plan = Plan::of(&vec![0.0; hosts]).with_tier(&[0.0; 3]);
     plan.network.sites = (0..hosts).map(|host| host % 3).collect();
-    plan.network.far = ms(0.2);
+    (plan.network.far, plan.zones) = (ms(0.2), Zones::Listed);
     plan
 }
 
@@ -33,7 +31,7 @@ impl World {
     pub fn measured_by(&self, host: usize) -> Vec<usize> {
         let peers = self.report(host).peers.into_iter();
         let up = peers.filter(|peer| peer.state != PeerState::Down);
-        up.map(|peer| machine_named(&peer.peer)).collect()
+        up.map(|peer| self.machine_named(&peer.peer)).collect()
     }
 
     /// The hosts that nobody measures.
@@ -49,9 +47,7 @@ impl World {
     pub fn spread_through_witnesses(&self) -> Nanos {
         let mut extremes: HashMap<NodeId, (Nanos, Nanos)> = HashMap::new();
         for report in self.reports() {
-            let peers = report.peers.iter();
-            let skews = peers.filter_map(|peer| Some((peer.id?, peer.measurement?.skew)));
-            for (id, skew) in skews.chain([(report.id, Interval::ZERO)]) {
+            for Reference { id, offset: skew } in report.references {
                 let (low, high) = extremes.entry(id).or_insert((skew.low(), skew.high()));
                 (*low, *high) = (skew.low().max(*low), skew.high().min(*high));
             }
@@ -67,8 +63,12 @@ impl World {
         let zone = |host| self.network.site(host);
         let a = unwatched[0];
         let b = unwatched[1..].iter().find(|&&b| zone(a) == zone(b));
-        self.step(*b.expect("a zone has two ordinary hosts"), -each_way);
-        self.step(a, each_way);
+        let b = *b.expect("a zone has two ordinary hosts");
+        for (host, size) in [(a, each_way), (b, -each_way)] {
+            self.step(host, size);
+            // Its bounds would otherwise cover the time before the step for another minute.
+            self.restart(host);
+        }
         self.run(1.0);
         assert!(self.reports().all(|report| report.verdict != Verdict::Over));
         self.spread_through_witnesses()
@@ -99,15 +99,7 @@ impl World {
     }
 
     fn series(&self, host: usize) -> usize {
-        let snapshot = Snapshot {
-            version: "simulated",
-            simulated_offset: Nanos::ZERO,
-            node: self.report(host),
-            responder: self.hosts[host].responder.report.clone(),
-            discovery: Vec::new(),
-            last_reload_successful: true,
-        };
-        let scrape = metrics::render(&snapshot, Default::default()).expect("a snapshot renders");
+        let scrape = self.metrics(host);
         let lines = scrape.lines();
         lines.filter(|line| line.starts_with("clockskew_")).count()
     }

@@ -1,30 +1,39 @@
 //! Whole clusters in virtual time, on the production state machines. See `docs/simulation.md`.
 //!
-//! Machines are numbered: first the hosts, then the servers of the NTP tier.
+//! Machines are numbered: first the hosts, then the NTP servers.
 
-mod audit;
+mod address;
 pub mod chaos;
 mod clock;
 mod daemon;
 mod faults;
 pub mod fleet;
 mod network;
+mod oracle;
+mod plan;
 mod queue;
+pub mod quiet;
+pub mod replay;
+mod server;
+mod wire;
 
-use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::collections::HashMap;
 
-use clockskew_exporter::config::Settings;
-use clockskew_exporter::judge::assess;
-use clockskew_exporter::model::Assessment;
-use clockskew_exporter::model::{ListedPeer, Target, Zone};
-use clockskew_exporter::skew::{Nanos, Uptime, WallTime};
+use clockskew_exporter::judge;
+use clockskew_exporter::model::{Assessment, Snapshot, Target, Zone};
+use clockskew_exporter::skew::{Nanos, Uptime};
+use clockskew_exporter::web::metrics;
 use rand::{RngExt, SeedableRng};
 
-pub use self::audit::Checked;
+pub use self::address::{Address, name};
 use self::clock::Clock;
 use self::daemon::{Event, Host};
 pub use self::network::Network;
+use self::oracle::Published;
+pub use self::oracle::{Claim, Tally};
+pub use self::plan::{Plan, Turns, Zones};
 use self::queue::Queue;
+pub use self::server::Server;
 
 pub type Dice = rand::rngs::Xoshiro256PlusPlus;
 
@@ -36,82 +45,20 @@ pub fn secs(secs: f64) -> Nanos {
     Nanos::from_secs_f64(secs)
 }
 
-const FIRST_ADDRESS: Ipv4Addr = Ipv4Addr::new(10, 0, 0, 1);
-
-fn address(machine: usize) -> SocketAddr {
-    let ip = Ipv4Addr::from_bits(FIRST_ADDRESS.to_bits() + machine as u32);
-    (ip, 10123).into()
-}
-
-fn machine_at(address: SocketAddr) -> usize {
-    match address.ip() {
-        IpAddr::V4(ip) => (ip.to_bits() - FIRST_ADDRESS.to_bits()) as usize,
-        IpAddr::V6(_) => unreachable!("every machine has an IPv4 address"),
-    }
-}
-
-pub fn name(machine: usize) -> Target {
-    address(machine).into()
-}
-
-pub fn machine_named(name: &Target) -> usize {
-    machine_at(name.address().expect("every name is an address"))
-}
-
-/// A cluster before it starts.
-#[derive(Clone, Debug)]
-pub struct Plan {
-    pub seed: u64,
-    /// How far each host's clock, and each server's, is ahead of true time.
-    pub hosts: Vec<Nanos>,
-    pub servers: Vec<Nanos>,
-    /// The common peer list is this many of the hosts, from the first.
-    pub listed: usize,
-    /// Hosts whose kernel gives no timestamps.
-    pub unstamped: Vec<usize>,
-    pub network: Network,
-    pub settings: Settings,
-    /// True time at the start.
-    pub epoch: WallTime,
-}
-
-impl Plan {
-    /// Hosts that are ahead by these many milliseconds, on one quiet LAN, with default settings.
-    pub fn of(offsets: &[f64]) -> Self {
-        Self {
-            seed: 0,
-            hosts: offsets.iter().copied().map(ms).collect(),
-            servers: Vec::new(),
-            listed: offsets.len(),
-            unstamped: Vec::new(),
-            network: Network::default(),
-            settings: Settings::default(),
-            epoch: WallTime(Nanos::from_secs(1_800_000_000)),
-        }
-    }
-
-    pub fn with_tier(self, offsets: &[f64]) -> Self {
-        let servers = offsets.iter().copied().map(ms).collect();
-        Self { servers, ..self }
-    }
-
-    /// Starts the cluster and runs it for a while.
-    pub fn run(self, seconds: f64) -> World {
-        let mut world = World::new(self);
-        world.run(seconds);
-        world
-    }
-}
-
 pub struct World {
     pub network: Network,
-    pub checked: Checked,
+    pub tally: Tally,
     plan: Plan,
     now: Nanos,
     dice: Dice,
+    true_time: Clock,
     clocks: Vec<Clock>,
     hosts: Vec<Host>,
-    list: Vec<ListedPeer>,
+    addresses: HashMap<Target, Vec<Address>>,
+    zones: Vec<Option<Zone>>,
+    /// Each host whose exporter was replaced, and when.
+    restarts: Vec<(usize, Nanos)>,
+    published: Vec<Published>,
     queue: Queue<Event>,
 }
 
@@ -122,50 +69,73 @@ impl World {
             let uptime = Uptime(secs(dice.random_range(10.0..1e6)));
             Clock::showing(plan.epoch + offset, uptime)
         };
+        let servers = plan.servers.iter().map(|server| &server.offset);
+        let resolved = |target: &Target| (target.clone(), plan.resolve(target));
         let mut world = Self {
             network: plan.network.clone(),
-            checked: Checked::default(),
+            tally: Tally::default(),
             now: Nanos::ZERO,
-            clocks: plan.hosts.iter().chain(&plan.servers).map(clock).collect(),
+            true_time: Clock::showing(plan.epoch, Uptime::default()),
+            clocks: plan.hosts.iter().chain(servers).map(clock).collect(),
             dice,
             hosts: Vec::new(),
-            list: Vec::new(),
+            addresses: plan.listed().chain(&plan.tier).map(resolved).collect(),
+            zones: (0..plan.machines()).map(|it| plan.zone(it)).collect(),
+            restarts: Vec::new(),
+            published: vec![Published::default(); plan.hosts.len()],
             queue: Queue::default(),
             plan,
         };
-        world.list = Vec::from_iter((0..world.plan.listed).map(|host| ListedPeer {
-            target: name(host),
-            zone: world.zone(host),
-        }));
         for host in world.hosts() {
             world.boot(host);
         }
         world
     }
 
-    fn zone(&self, host: usize) -> Option<Zone> {
-        Zone::new(&self.network.sites.get(host)?.to_string())
+    fn resolve(&self, target: &Target) -> &[Address] {
+        &self.addresses[target]
+    }
+
+    /// The first machine behind a listed name.
+    pub fn machine_named(&self, target: &Target) -> usize {
+        self.plan.behind(&self.resolve(target)[0], &0)[0]
+    }
+
+    fn server(&self, machine: usize) -> Option<&Server> {
+        self.plan
+            .servers
+            .get(machine.checked_sub(self.hosts().end)?)
+    }
+
+    /// True time since the start.
+    pub fn now(&self) -> Nanos {
+        self.now
     }
 
     pub fn hosts(&self) -> std::ops::Range<usize> {
         0..self.plan.hosts.len()
     }
 
-    /// Lets time pass. Panics as soon as a host's report breaks an invariant.
+    /// Lets time pass. Panics as soon as a host's report breaches the oracle.
     pub fn run(&mut self, seconds: f64) {
-        let end = self.now + secs(seconds);
+        self.run_until(self.now + secs(seconds));
+    }
+
+    fn run_until(&mut self, end: Nanos) {
         while let Some((time, event)) = self.queue.pop_until(end) {
             self.now = time;
             self.dispatch(event);
         }
-        self.now = end;
+        self.now = self.now.max(end);
     }
 
-    /// Runs until just after a host has sent a request.
+    /// Runs until just after a host has sent a request, or for two rounds if it sends none.
     pub fn run_until_request(&mut self, host: usize) {
         let sent = self.hosts[host].requests;
-        while self.hosts[host].requests == sent {
-            let (time, event) = self.queue.pop_until(Nanos::MAX).expect("timers never end");
+        let end = self.now + self.plan.settings.probes.interval * 2;
+        while self.hosts[host].requests == sent
+            && let Some((time, event)) = self.queue.pop_until(end)
+        {
             self.now = time;
             self.dispatch(event);
         }
@@ -174,7 +144,20 @@ impl World {
     pub fn report(&self, host: usize) -> Assessment {
         let now = self.clocks[host].now(self.now);
         let node = &self.hosts[host].node;
-        assess(&node.evidence(now), &node.observer())
+        judge::assess(&node.evidence(now), &node.observer())
+    }
+
+    /// The body of a host's `/metrics`.
+    pub fn metrics(&self, host: usize) -> String {
+        let snapshot = Snapshot {
+            version: "simulated",
+            simulated_offset: Nanos::ZERO,
+            node: self.report(host),
+            responder: self.hosts[host].responder.report.clone(),
+            discovery: Vec::new(),
+            last_reload_successful: true,
+        };
+        metrics::render(&snapshot, self.plan.settings.metrics).expect("a snapshot renders")
     }
 
     pub fn reports(&self) -> impl Iterator<Item = Assessment> {
@@ -183,6 +166,6 @@ impl World {
 
     /// How far a clock is ahead of true time.
     pub fn offset(&self, machine: usize) -> Nanos {
-        self.clocks[machine].now(self.now).wall - (self.plan.epoch + self.now)
+        self.clocks[machine].lead(&self.true_time, self.now)
     }
 }

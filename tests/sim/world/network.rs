@@ -12,6 +12,8 @@ pub struct Network {
     /// One way, within a site and between sites.
     pub near: Nanos,
     pub far: Nanos,
+    /// Queues add this to each way between sites.
+    pub queued: Nanos,
     /// Added to all that a machine sends, which makes its paths asymmetric.
     pub uplinks: Vec<Nanos>,
     /// Each packet takes up to this much longer.
@@ -31,6 +33,7 @@ impl Default for Network {
             sites: Vec::new(),
             near: ms(0.05),
             far: ms(40.0),
+            queued: Nanos::ZERO,
             uplinks: Vec::new(),
             jitter: ms(0.02),
             late: 0.0,
@@ -62,7 +65,11 @@ impl Network {
             return None;
         }
         let same_site = self.site(from) == self.site(to);
-        let mut delay = if same_site { self.near } else { self.far };
+        let mut delay = if same_site {
+            self.near
+        } else {
+            self.far + self.queued
+        };
         delay += self.uplinks.get(from).copied().unwrap_or_default();
         if 1.0 - fate <= self.late {
             delay += self.lateness;
