@@ -1,6 +1,6 @@
 //! Runs the daemon's own probing for a moment, without answering probes or binding a fixed port.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, UdpSocket};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -41,12 +41,21 @@ pub fn survey(
     let patience = settings.probes.timeout + ROUND * 2;
     block_on(async {
         let _peers = Peers::start(settings.plan(), Arc::new(others));
+        let (mut ids, mut restarted) = (HashMap::new(), false);
         loop {
             tokio::time::sleep(LOOK_INTERVAL).await;
             let (ready, assessment) = (prober.is_ready(), prober.assess(Vec::new()));
             let elapsed = clock.uptime() - began;
+            // Only more rounds can tell a peer that has restarted from a balancer.
+            for (peer, id) in assessment
+                .peers
+                .iter()
+                .filter_map(|it| Some((&it.peer, it.id?)))
+            {
+                restarted |= *ids.entry(peer.clone()).or_insert(id) != id;
+            }
             // A second round gives every peer a whole burst, and a name its second address.
-            let done = elapsed > ROUND * 3 / 2 && ready && all_answered(&assessment);
+            let done = elapsed > ROUND * 3 / 2 && ready && !restarted && all_answered(&assessment);
             if (done || elapsed >= patience) && (elapsed >= wait || passes(&assessment)) {
                 return Ok((assessment, prober));
             }
