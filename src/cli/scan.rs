@@ -1,19 +1,20 @@
-//! `scan`: reports future timestamps in SSTables once.
+//! `scan`: reports future timestamps in SSTables and the commit log once.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::print;
 use super::survey::survey;
+use super::{block_on, print};
 use crate::clock::Clock;
 use crate::config::{self, Flags};
 use crate::daemon::Prober;
 use crate::model::{DiscoveryProgress, FinishedScan, NodeId, Scan, Store, StoreEvidence};
 use crate::peers::Assignment;
 use crate::skew::{Nanos, Verdict};
-use crate::stored::TablePattern;
-use crate::stored::sstable::Scanner;
+use crate::stored::commit_log::{self, Catalog};
+use crate::stored::sstable::{Scanner, table_names};
+use crate::stored::{TablePattern, cassandra};
 use crate::view::audit::Audit;
 
 #[derive(clap::Args)]
@@ -21,6 +22,14 @@ pub struct Args {
     /// Data, keyspace or table directory [default: those of the configuration file]
     #[arg(value_name = "DIR", required_unless_present = "config_file")]
     directories: Vec<PathBuf>,
+
+    /// Also read Cassandra's commit log, for writes that are not yet flushed
+    ///
+    /// The log holds every value in clear; only partition keys are shown. The schema comes from the
+    /// configuration file's first [[cassandra]] connection. Without one, a future write that shares
+    /// a batch and a partition with a past one is out of sight.
+    #[arg(long, value_name = "DIR")]
+    commit_log: Option<PathBuf>,
 
     /// Table to leave out, such as shop.orders or 'shop.*'; may be repeated
     #[arg(long, value_name = "KEYSPACE.TABLE", value_delimiter = ',')]
@@ -43,31 +52,33 @@ pub fn run(args: &Args, clock: Clock) -> anyhow::Result<Verdict> {
         ([], directories) | (directories, _) => directories.to_vec(),
     };
     let exclude = [&args.exclude[..], &configured.exclude].concat();
-    let mut scanner = Scanner::new(directories, exclude);
 
-    let style = ProgressStyle::with_template("{spinner} {human_pos} SSTables read")?;
-    let progress = ProgressBar::no_length().with_style(style);
+    // The log comes first, so that a write that is flushed meanwhile is in one or the other.
     let started = clock.uptime();
-    let listing = scanner.scan(|| progress.inc(1));
-    progress.finish_and_clear();
+    let connection = settings.stored.cassandra.first();
+    let log = (args.commit_log.as_deref())
+        .map(|log| read_log(log, &directories, connection, &exclude))
+        .transpose()?;
+    let files = read_sstables(directories, exclude)?;
 
-    let (sstables, problems) = listing.details();
-    let store = StoreEvidence {
-        source: Store::Sstable,
-        database: String::new(),
-        // No second scan is awaited.
-        interval: Nanos::MAX,
-        latest: Some(FinishedScan {
-            scan: Scan {
-                sstables,
-                ..listing.summary()
-            }
-            .ranked()
-            .into(),
-            started,
-            finished: clock.uptime(),
-        }),
-    };
+    let (mut stores, mut problems) = (Vec::new(), Vec::new());
+    for (source, found) in [(Store::Sstable, Some(files)), (Store::CommitLog, log)] {
+        let Some((scan, unread)) = found else {
+            continue;
+        };
+        problems.extend(unread);
+        stores.push(StoreEvidence {
+            source,
+            database: String::new(),
+            // No second scan is awaited.
+            interval: Nanos::MAX,
+            latest: Some(FinishedScan {
+                scan: scan.ranked().into(),
+                started,
+                finished: clock.uptime(),
+            }),
+        });
+    }
 
     let alone = flags.config_file.is_none() && flags.peers.is_empty() && flags.ntp.is_empty();
     let prober = if alone {
@@ -81,13 +92,58 @@ pub fn run(args: &Args, clock: Clock) -> anyhow::Result<Verdict> {
     } else {
         survey(settings, clock, Nanos::ZERO, |_| false)?.1
     };
-    let assessment = prober.assess(vec![store]);
-    let store = &assessment.stored.sources[0];
-    let audit = Audit::new(&assessment, store, problems);
+    let assessment = prober.assess(stores);
+    let audit = Audit::new(&assessment, problems);
     print(if args.json {
         serde_json::to_string_pretty(&audit)?
     } else {
         audit.to_string()
     })?;
-    Ok(store.verdict)
+    Ok(assessment.stored.verdict)
+}
+
+/// A scan, and one line for each thing that it could not read.
+type Found = (Scan, Vec<String>);
+
+fn read_sstables(directories: Vec<PathBuf>, exclude: Vec<TablePattern>) -> anyhow::Result<Found> {
+    let (mut scanner, progress) = (Scanner::new(directories, exclude), spinner("SSTables")?);
+    let listing = scanner.scan(|| progress.inc(1));
+    progress.finish_and_clear();
+    let (sstables, problems) = listing.details();
+    let scan = Scan {
+        sstables,
+        ..listing.summary()
+    };
+    Ok((scan, problems))
+}
+
+/// A connection that fails leaves a doubt, and the log is still read as far as it can be.
+fn read_log(
+    log: &Path,
+    directories: &[PathBuf],
+    connection: Option<&cassandra::Settings>,
+    exclude: &[TablePattern],
+) -> anyhow::Result<Found> {
+    let schema = match connection {
+        Some(connection) => block_on(async { Ok(cassandra::schema(connection).await) })?,
+        None => Ok(Catalog::default()),
+    };
+    let failure = schema.as_ref().err().cloned();
+    let mut catalog = schema.unwrap_or_default();
+    for (id, name) in table_names(directories) {
+        catalog.names.entry(id).or_insert(name);
+    }
+    let progress = spinner("commit log segments")?;
+    let (mut scan, mut problems) = commit_log::scan(log, &catalog, exclude, || progress.inc(1));
+    progress.finish_and_clear();
+    problems.extend(failure.as_ref().map(ToString::to_string));
+    scan.failure = scan.failure.or(failure);
+    Ok((scan, problems))
+}
+
+fn spinner(things: &'static str) -> anyhow::Result<ProgressBar> {
+    let style = ProgressStyle::with_template("{spinner} {human_pos} {msg} read")?;
+    Ok(ProgressBar::no_length()
+        .with_style(style)
+        .with_message(things))
 }

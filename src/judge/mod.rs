@@ -13,6 +13,7 @@ mod tests;
 mod tier;
 mod trust;
 mod vote;
+mod writes;
 
 pub use self::fitness::{Demand, fitness};
 pub use self::record::Record;

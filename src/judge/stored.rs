@@ -1,6 +1,7 @@
 //! Stored timestamps against trusted time. They are judged afresh each time, as a lead shrinks.
 
 use super::cluster::Cluster;
+use super::writes;
 use crate::model::{
     Cause, Evidence, FileState, Finding, Lead, Newest, NodeClock, NodeClockReport, Now, Scan,
     Sstable, SstableReport, Store, StoreDoubt, StoreEvidence, StoreReport, StoredReport,
@@ -21,8 +22,11 @@ pub fn judge(evidence: &Evidence, cluster: &Cluster, trusted: TrustedTime) -> St
         unconfirmed: unconfirmed(evidence, cluster, trusted.source),
     };
     let sources = evidence.stores.iter().map(|store| present.judge(store));
+    let sources: Vec<_> = sources.collect();
+    let verdicts = sources.iter().map(|source| source.verdict);
     StoredReport {
-        sources: sources.collect(),
+        verdict: (verdicts.max_by_key(|it| it.code())).unwrap_or(Verdict::Unknown),
+        sources,
     }
 }
 
@@ -103,6 +107,7 @@ impl Present {
                 .collect(),
             files: scan.files.clone(),
             sstables,
+            log: (scan.log.as_ref()).map(|log| writes::judge(log, self.latest_time(), self.budget)),
             nodes: fresh.nodes.iter().map(|clock| self.node(clock)).collect(),
             oldest_write_transaction: fresh.oldest_write_transaction,
         }

@@ -1,4 +1,4 @@
-//! One scan of SSTables, file by file, for the `scan` command.
+//! One scan of SSTables, file by file, and of the commit log, for the `scan` command.
 
 use std::collections::HashSet;
 use std::{fmt, iter};
@@ -6,9 +6,10 @@ use std::{fmt, iter};
 use serde::Serialize;
 
 use super::table::{align, printable};
+use super::writes::{self, Writes};
 use crate::label::Tally;
 use crate::model::{
-    Assessment, Cause, FileState, SstableReport, StoreDoubt, StoreReport, TimeSource,
+    Assessment, Cause, FileState, LogReport, SstableReport, StoreDoubt, StoredReport, TimeSource,
 };
 use crate::skew::{Nanos, Verdict};
 
@@ -23,20 +24,26 @@ pub struct Audit<'a> {
     files: &'a [SstableReport],
     /// One line for each directory or file that was not.
     problems: Vec<String>,
+    #[serde(flatten)]
+    log: Option<Writes<'a>>,
 }
 
 impl<'a> Audit<'a> {
-    pub fn new(assessment: &Assessment, store: &'a StoreReport, problems: Vec<String>) -> Self {
+    /// The assessment's first source must be the SSTables.
+    pub fn new(assessment: &'a Assessment, problems: Vec<String>) -> Self {
+        let stored = &assessment.stored;
+        let store = &stored.sources[0];
         let (source, budget) = (assessment.cluster.trusted_time.source, assessment.budget);
         let counts = store.files.clone().unwrap_or_default();
         Self {
-            verdict: store.verdict,
-            conclusion: conclude(store, counts.get(FileState::Excluded), source, budget),
+            verdict: stored.verdict,
+            conclusion: conclude(stored, counts.get(FileState::Excluded), source, budget),
             budget_seconds: budget,
             trusted_time_source: source,
             counts,
             files: &store.sstables,
             problems,
+            log: log(stored).map(Writes::new),
         }
     }
 
@@ -60,9 +67,11 @@ impl fmt::Display for Audit<'_> {
             .filter(|&it| !self.conclusion.contains(it));
         let paragraphs = [
             table(self.notable().filter_map(row).collect()),
+            self.log.as_ref().map(Writes::table).unwrap_or_default(),
             problems
                 .map(|problem| format!("Not read: {problem}"))
                 .collect(),
+            self.log.as_ref().map(Writes::notes).unwrap_or_default(),
             vec![self.conclusion.clone()],
         ];
         let paragraphs = paragraphs.iter().filter(|lines| !lines.is_empty());
@@ -78,29 +87,42 @@ impl fmt::Display for Audit<'_> {
     }
 }
 
-fn conclude(store: &StoreReport, excluded: u64, source: TimeSource, budget: Nanos) -> String {
+fn log(stored: &StoredReport) -> Option<&LogReport> {
+    stored.sources.iter().find_map(|store| store.log.as_ref())
+}
+
+fn conclude(stored: &StoredReport, excluded: u64, source: TimeSource, budget: Nanos) -> String {
     let reference = match source {
         TimeSource::Cluster => "the cluster's time",
         TimeSource::Tier => "the NTP tier's time",
         TimeSource::Local | TimeSource::None => "this host's clock",
     };
-    let future = store.sstables.iter().filter(|file| file.future).count();
-    let all = store.sstables.len();
-    let mut tally = format!("{future} of {all} SSTables lead {reference} by more than {budget}");
+    let files = &stored.sources[0].sstables;
+    let future = files.iter().filter(|file| file.future).count();
+    let mut tally = format!("{future} of {} SSTables", files.len());
+    if let Some(log) = log(stored) {
+        tally += &format!(" and {}", writes::tally(log));
+    }
+    tally += &format!(" lead {reference} by more than {budget}");
     if excluded > 0 {
         tally += &format!(" ({excluded} excluded)");
     }
-    match (store.verdict, &store.failure) {
-        (Verdict::Within, _) => format!("Clean: {tally}."),
-        (Verdict::Over, Some(doubt @ (StoreDoubt::Unmeasured(_) | StoreDoubt::ListUnread(_)))) => {
-            format!("Future data: {tally}, but {doubt}.")
-        }
-        (Verdict::Over, _) => format!("Future data: {tally}."),
-        (_, Some(doubt @ StoreDoubt::Unmeasured(_))) => {
-            format!("Cannot tell: {tally}, but {doubt}.")
-        }
-        (_, Some(doubt)) => format!("Cannot tell: {doubt}."),
-        (_, None) => "Cannot tell: every SSTable is excluded.".to_owned(),
+    let mut doubts = stored.sources.iter().filter_map(|it| it.failure.as_ref());
+    let is_about_time =
+        |doubt: &&_| matches!(doubt, StoreDoubt::Unmeasured(_) | StoreDoubt::ListUnread(_));
+    match stored.verdict {
+        Verdict::Within => format!("Clean: {tally}."),
+        Verdict::Over => match doubts.find(is_about_time) {
+            Some(doubt) => format!("Future data: {tally}, but {doubt}."),
+            None => format!("Future data: {tally}."),
+        },
+        Verdict::Unknown => match doubts.next() {
+            Some(doubt @ StoreDoubt::Unmeasured(_)) => {
+                format!("Cannot tell: {tally}, but {doubt}.")
+            }
+            Some(doubt) => format!("Cannot tell: {doubt}."),
+            None => "Cannot tell: every SSTable is excluded.".to_owned(),
+        },
     }
 }
 

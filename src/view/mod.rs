@@ -5,3 +5,4 @@ pub mod log;
 mod phrases;
 pub mod sentence;
 pub mod table;
+mod writes;

@@ -16,3 +16,4 @@ mod sites;
 mod stored;
 mod web;
 mod witnesses;
+mod writes;

@@ -16,7 +16,7 @@ fetch_cassandra() {
         -Dmaven.repo.local="$TOOLS/maven" -DoutputDirectory="$jars" -DincludeScope=runtime \
         org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies \
         >"$TOOLS/maven.log" 2>&1 || die "Maven failed: $(tail -n 20 "$TOOLS/maven.log")"
-    javac -proc:none -Xlint:all,-path -Werror -cp "$jars/*" -d "$jars" tests/setup/cassandra/*.java
+    javac -proc:none -Xlint:all,-path,-classfile -Werror -cp "$jars/*" -d "$jars" tests/setup/cassandra/*.java
 }
 once cassandra fetch_cassandra "$(cat tests/setup/cassandra/* | sha256sum)"
 

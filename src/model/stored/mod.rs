@@ -5,9 +5,11 @@ mod report;
 mod scan;
 mod table;
 mod timestamp;
+mod writes;
 
 pub use self::failure::*;
 pub use self::report::*;
 pub use self::scan::*;
 pub use self::table::*;
 pub use self::timestamp::*;
+pub use self::writes::*;

@@ -2,13 +2,18 @@
 
 use serde::Serialize;
 
-use super::{Cause, FileState, Lead, NodeClock, ScanFailure, ScanReason, Store, Timestamp};
+use super::{
+    Cause, FileState, Lead, LogReport, NodeClock, ScanFailure, ScanReason, Store, Timestamp,
+};
 use crate::label::Tally;
 use crate::model::Target;
 use crate::skew::{Nanos, Verdict};
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct StoredReport {
+    /// The worst of any source: a finding in one stands whatever became of the others.
+    #[serde(skip)]
+    pub verdict: Verdict,
     pub sources: Vec<StoreReport>,
 }
 
@@ -39,6 +44,9 @@ pub struct StoreReport {
     /// Each file that the scan listed, the newest first.
     #[serde(skip)]
     pub sstables: Vec<SstableReport>,
+    /// It holds partition keys, which only `scan` may show.
+    #[serde(skip)]
+    pub log: Option<LogReport>,
     pub nodes: Vec<NodeClockReport>,
     #[serde(rename = "oldest_write_transaction_seconds")]
     pub oldest_write_transaction: Option<Nanos>,

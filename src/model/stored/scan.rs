@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{ScanFailure, TableName, Timestamp};
+use super::{LogScan, ScanFailure, TableName, Timestamp};
 use crate::label::{Tally, labels};
 use crate::skew::{Interval, Nanos, Uptime};
 
 labels! {
     pub enum Store {
         Sstable = "sstable",
+        CommitLog = "commitlog",
         Cql = "cql",
         Postgres = "postgres",
     }
@@ -43,6 +44,7 @@ pub struct Scan {
     pub files: Option<Tally<FileState>>,
     /// Only where the user wants each file judged.
     pub sstables: Vec<Sstable>,
+    pub log: Option<LogScan>,
     pub nodes: Vec<NodeClock>,
     pub oldest_write_transaction: Option<Nanos>,
 }

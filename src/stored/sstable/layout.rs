@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::model::TableName;
+use crate::model::{TableId, TableName};
 
 /// Directories inside a table's own whose files are not being served.
 const NOT_LIVE: [&str; 6] = [
@@ -64,6 +64,13 @@ pub fn table_of(directory: &Path) -> TableName {
     let name = name_of(home);
     let keyspace = home.parent().map(name_of).unwrap_or_default();
     TableName::new(keyspace, without_id(&name).unwrap_or(&name))
+}
+
+/// The id in the name of a table's own directory.
+pub fn id_of(directory: &Path) -> Option<TableId> {
+    let name = name_of(directory);
+    let id = &name[without_id(&name)?.len() + 1..];
+    u128::from_str_radix(id, 16).ok().map(TableId)
 }
 
 fn name_of(path: &Path) -> String {

@@ -261,7 +261,7 @@ impl<P: FnMut()> Walk<'_, P> {
 
 /// The path with the names that `.` and `..` stand for. Links are kept where possible, because a
 /// table that was moved to another disk is named by its link.
-fn spelled_out(path: &Path) -> io::Result<PathBuf> {
+pub(super) fn spelled_out(path: &Path) -> io::Result<PathBuf> {
     if path.components().any(|part| part == Component::ParentDir) {
         fs::canonicalize(path)
     } else {

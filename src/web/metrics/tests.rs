@@ -263,6 +263,7 @@ fn stored() -> StoredReport {
         findings: Vec::new(),
         files: None,
         sstables: Vec::new(),
+        log: None,
         nodes: Vec::new(),
         oldest_write_transaction: None,
     };
@@ -300,6 +301,7 @@ fn stored() -> StoredReport {
         ..starting(Store::Cql, "main")
     };
     StoredReport {
+        verdict: Verdict::Over,
         sources: vec![files, database],
     }
 }

@@ -25,6 +25,7 @@ pub fn render(report: &StoredReport) -> Html {
 fn source(source: &StoreReport) -> Html {
     let name = match source.source {
         Store::Sstable => "SSTables",
+        Store::CommitLog => "Commit log",
         Store::Cql => "Cassandra",
         Store::Postgres => "PostgreSQL",
     };

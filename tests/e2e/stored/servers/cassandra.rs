@@ -152,6 +152,10 @@ impl Cassandra {
         self.folder.join("data").join(keyspace)
     }
 
+    pub fn commit_log(&self) -> PathBuf {
+        self.folder.join("commitlog")
+    }
+
     /// A `[[cassandra]]` section without credentials. More keys may be appended.
     pub fn connection(&self, name: &str) -> String {
         let node = self.address;

@@ -13,6 +13,6 @@ pub use self::postgres::Postgres;
 /// Of the exporter's own role in both databases.
 pub const PASSWORD: &str = "s3cret pass:word@ü";
 
-fn runtime() -> Runtime {
+pub fn runtime() -> Runtime {
     Builder::new_current_thread().enable_all().build().unwrap()
 }

@@ -1,0 +1,274 @@
+//! The entries of one segment, which the database may still be writing.
+//!
+//! ```text
+//! segment: header  section…
+//! section: marker  entry…    or    marker  plain length  compressed entries
+//! marker:  offset of the next marker  CRC
+//! entry:   size  CRC  mutation  CRC
+//! ```
+//!
+//! A marker stays zero until its section is complete, and nothing marks the end of a segment.
+
+use std::io::{self, BufReader, Cursor, Read, Seek, SeekFrom};
+
+use super::compression::Compression;
+use super::header::{Header, HeaderError, Version, array, checksum};
+
+const MARKER_BYTES: u64 = 8;
+/// An entry's size and its two checksums.
+const FRAME_BYTES: u64 = 12;
+
+/// Where the next entry of a segment lies. It stays valid as the segment grows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    marker: u64,
+    /// Among the section's plain bytes.
+    entry: u64,
+}
+
+impl Position {
+    fn at(marker: u64) -> Self {
+        Self { marker, entry: 0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Fault {
+    #[error("an entry is damaged")]
+    Entry,
+    #[error("a section is damaged")]
+    Section,
+    #[error("an entry or a compressed section is too large to read")]
+    Oversized,
+    #[error("a marker is damaged, which hides all that follows")]
+    Marker,
+    #[error("the file ends inside a section")]
+    Truncated,
+    #[error("unreadable: {0}")]
+    Unreadable(io::ErrorKind),
+}
+
+impl Fault {
+    /// Whether the reader has stayed where it was. It steps over any other fault. The database can
+    /// cause these for a moment, so they deserve a second try.
+    pub fn blocks(self) -> bool {
+        matches!(self, Self::Marker | Self::Truncated | Self::Unreadable(_))
+    }
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::UnexpectedEof => Self::Truncated,
+            kind => Self::Unreadable(kind),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Section {
+    /// Its marker is still zero, and writers are filling it in no set order.
+    Open,
+    Complete {
+        plain_bytes: u64,
+        next: u64,
+    },
+}
+
+pub struct Segment<R> {
+    source: BufReader<R>,
+    header: Header,
+    limit: u64,
+    position: Position,
+    /// Present while `source`, or `expanded` under compression, stands at `position`.
+    section: Option<Section>,
+    expanded: Cursor<Vec<u8>>,
+    /// The latest mutation, or compressed block.
+    buffer: Vec<u8>,
+}
+
+impl<R: Read + Seek> Segment<R> {
+    /// `None` if nothing has been written yet. Neither of the reader's two buffers outgrows `limit`
+    /// bytes: an entry or a compressed section that would is [`Fault::Oversized`].
+    pub fn open(source: R, limit: u32) -> Result<Option<Self>, HeaderError> {
+        let mut source = BufReader::new(source);
+        source.rewind()?;
+        Ok(Header::read(&mut source)?.map(|header| Self {
+            source,
+            header,
+            limit: limit.into(),
+            position: Position::at(header.length),
+            section: None,
+            expanded: Cursor::default(),
+            buffer: Vec::new(),
+        }))
+    }
+
+    pub fn version(&self) -> Version {
+        self.header.version
+    }
+
+    pub fn position(&self) -> Position {
+        self.position
+    }
+
+    /// Goes on from where another reader of the same segment stopped.
+    pub fn resume(&mut self, position: Position) {
+        (self.position, self.section) = (position, None);
+    }
+
+    /// The next mutation, or `None` if there is no more yet. Any outcome may be followed by another
+    /// call, which sees what has been written since.
+    pub fn next_entry(&mut self) -> Result<Option<&[u8]>, Fault> {
+        loop {
+            let section = match self.section.take() {
+                Some(section) => Some(section),
+                None => self.enter()?,
+            };
+            let found = match section {
+                None => return Ok(None),
+                Some(Section::Open) => match self.open_entry()? {
+                    Some(found) => found,
+                    None => return Ok(None),
+                },
+                Some(Section::Complete { plain_bytes, next }) => {
+                    self.complete_entry(plain_bytes, next)?
+                }
+            };
+            if found {
+                self.section = section;
+                return Ok(Some(&self.buffer));
+            }
+        }
+    }
+
+    /// Reads the marker afresh, and goes to the position's entry.
+    fn enter(&mut self) -> Result<Option<Section>, Fault> {
+        let Position { marker, entry } = self.position;
+        self.source.seek(SeekFrom::Start(marker))?;
+        let next = match self.pair() {
+            Err(Fault::Truncated) if self.source.seek(SeekFrom::End(0))? >= marker => {
+                return Ok(None);
+            }
+            Ok((0, [0, 0, 0, 0])) => None,
+            pair => Some(self.next_marker(marker, pair?).ok_or(Fault::Marker)?),
+        };
+        let stored_bytes = |next| next - marker - MARKER_BYTES;
+        let Some(compression) = self.header.compression else {
+            self.source.seek_relative(entry.cast_signed())?;
+            return Ok(Some(next.map_or(Section::Open, |next| Section::Complete {
+                plain_bytes: stored_bytes(next),
+                next,
+            })));
+        };
+        let Some(next) = next else { return Ok(None) };
+        let expanded = self.expand(compression, stored_bytes(next));
+        if expanded.is_err_and(|fault| !fault.blocks()) {
+            self.position = Position::at(next);
+        }
+        let plain_bytes = expanded?;
+        self.expanded.set_position(entry);
+        Ok(Some(Section::Complete { plain_bytes, next }))
+    }
+
+    /// A number and a checksum: a marker, or the start of an entry.
+    fn pair(&mut self) -> Result<(u64, [u8; 4]), Fault> {
+        let number = u32::from_be_bytes(array(&mut self.source)?);
+        Ok((number.into(), array(&mut self.source)?))
+    }
+
+    fn next_marker(&self, offset: u64, (next, sum): (u64, [u8; 4])) -> Option<u64> {
+        (sum == self.header.marker_checksum(offset) && next >= offset + MARKER_BYTES)
+            .then_some(next)
+    }
+
+    /// Gives the plain length. No checksum covers either length.
+    fn expand(&mut self, compression: Compression, stored_bytes: u64) -> Result<u64, Fault> {
+        let block_bytes = stored_bytes.checked_sub(4).ok_or(Fault::Section)?;
+        let plain_bytes = u32::from_be_bytes(array(&mut self.source)?).into();
+        if block_bytes.max(plain_bytes) > self.limit {
+            return Err(Fault::Oversized);
+        }
+        self.source
+            .read_exact(sized(&mut self.buffer, block_bytes))?;
+        let plain = sized(self.expanded.get_mut(), plain_bytes);
+        let is_whole = compression.expand(&self.buffer, plain);
+        is_whole.then_some(plain_bytes).ok_or(Fault::Section)
+    }
+
+    /// Whether an entry was read. If not, the section is used up.
+    fn complete_entry(&mut self, plain_bytes: u64, next: u64) -> Result<bool, Fault> {
+        let room = plain_bytes.saturating_sub(self.position.entry);
+        let entry = match room {
+            0 => Ok(None),
+            _ => self.entry(room).map(Some),
+        };
+        match entry {
+            Ok(Some((length, outcome))) => {
+                self.position.entry += length;
+                // Entering the section again would expand it again, for every damaged entry.
+                if outcome == Err(Fault::Entry) {
+                    self.section = Some(Section::Complete { plain_bytes, next });
+                }
+                outcome.map(|()| true)
+            }
+            Err(fault) if fault.blocks() => Err(fault),
+            rest => {
+                self.position = Position::at(next);
+                rest.map(|_| false)
+            }
+        }
+    }
+
+    /// The same, or `None` to wait. Only checksums tell what is whole here, so nothing is damage.
+    fn open_entry(&mut self) -> Result<Option<bool>, Fault> {
+        match self.entry(u64::MAX) {
+            Ok((length, Ok(()))) => {
+                self.position.entry += length;
+                return Ok(Some(true));
+            }
+            Err(fault @ Fault::Unreadable(_)) => return Err(fault),
+            _ => {}
+        }
+        // A marker in the entry's place shows that the section is complete after all.
+        let offset = self.position.marker + MARKER_BYTES + self.position.entry;
+        self.source.seek(SeekFrom::Start(offset))?;
+        let pair = self.pair().ok();
+        let next = pair.and_then(|pair| self.next_marker(offset, pair));
+        Ok(next.map(|_| {
+            self.position = Position::at(offset);
+            false
+        }))
+    }
+
+    /// The length of an entry whose size is sound, and whether its mutation is now in the buffer.
+    fn entry(&mut self, room: u64) -> Result<(u64, Result<(), Fault>), Fault> {
+        let mut source: &mut dyn Read = match self.header.compression {
+            Some(_) => &mut self.expanded,
+            None => &mut self.source,
+        };
+        if room < FRAME_BYTES {
+            return Err(Fault::Section);
+        }
+        let size = array(&mut source)?;
+        let mutation_bytes = u64::from(u32::from_be_bytes(size));
+        let length = mutation_bytes + FRAME_BYTES;
+        if array(&mut source)? != checksum(&[&size]) || length > room {
+            return Err(Fault::Section);
+        }
+        if mutation_bytes > self.limit {
+            return Ok((length, Err(Fault::Oversized)));
+        }
+        source.read_exact(sized(&mut self.buffer, mutation_bytes))?;
+        let is_whole = array(&mut source)? == checksum(&[&size, &self.buffer]);
+        Ok((length, is_whole.then_some(()).ok_or(Fault::Entry)))
+    }
+}
+
+/// Grows a buffer to no more than is asked, where a `Vec` would double.
+fn sized(buffer: &mut Vec<u8>, length: u64) -> &mut [u8] {
+    let length = length as usize;
+    buffer.reserve_exact(length.saturating_sub(buffer.len()));
+    buffer.resize(length, 0);
+    buffer
+}
