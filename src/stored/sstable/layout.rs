@@ -5,14 +5,9 @@ use std::path::Path;
 use crate::model::{TableId, TableName};
 
 /// Directories inside a table's own whose files are not being served.
-const NOT_LIVE: [&str; 6] = [
-    "snapshots",
-    "backups",
-    "tmp",
-    "upload",
-    "quarantine",
-    "pending_delete",
-];
+const NOT_LIVE: [&str; 5] = ["snapshots", "backups", "tmp", "upload", "pending_delete"];
+/// ScyllaDB serves these too: files that await the update of their views, or that failed a scrub.
+const LIVE: [&str; 2] = ["staging", "quarantine"];
 
 /// What a directory can be, going by its name and the names above it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,8 +36,7 @@ impl Role {
             return None;
         }
         match (self, NOT_LIVE.contains(&name)) {
-            // ScyllaDB keeps files here until their materialised views are updated.
-            (Self::Table, _) => (name == "staging").then_some(Self::Table),
+            (Self::Table, _) => LIVE.contains(&name).then_some(Self::Table),
             _ if without_id(name).is_some() => Some(Self::Table),
             (Self::Root, true) => Some(Self::KeyspaceOnly),
             (Self::Root, false) => Some(Self::KeyspaceOrTable),
@@ -56,7 +50,7 @@ impl Role {
     }
 }
 
-/// The table whose files lie in this directory, which may be `staging` or a snapshot.
+/// The table whose files lie in this directory, which may be one inside its own.
 pub fn table_of(directory: &Path) -> TableName {
     let mut nearby = directory.ancestors().take(3);
     let home = nearby.find(|path| without_id(&name_of(path)).is_some());
@@ -105,6 +99,7 @@ mod tests {
             ("data", "shop/orders-ID"),
             ("data", "shop/orders"),
             ("data", "shop/orders-ID/staging"),
+            ("data", "shop/orders-ID/quarantine"),
             ("data", "backups/snapshots-ID"),
             ("data/shop", "orders-ID"),
             ("data/shop", "orders"),

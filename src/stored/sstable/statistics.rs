@@ -35,7 +35,7 @@ impl Format {
         };
         match version {
             "ka" | "la" | "ma" | "mb" | "mc" | "md" | "me" | "ms" | "mt" => Some(Self::Plain),
-            "na" | "nb" | "nc" | "oa" | "da" => Some(Self::Checksummed),
+            "na" | "nb" | "nc" | "oa" | "pa" | "da" | "ea" => Some(Self::Checksummed),
             _ => None,
         }
     }

@@ -103,6 +103,8 @@ fn the_name_gives_the_format() {
         ("me-3gsm_0lob_1zdg02we44my8dy25w-big", Some(Format::Plain)),
         ("nb-1-big", Some(Format::Checksummed)),
         ("da-1-bti", Some(Format::Checksummed)),
+        ("pa-1-big", Some(Format::Checksummed)),
+        ("ea-1-bti", Some(Format::Checksummed)),
         ("zz-1-big", None),
         ("nb-1", None),
         ("", None),
