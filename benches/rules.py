@@ -6,6 +6,7 @@ One node then turns 200 ms fast, and must be paged for through a real Alertmanag
 """
 
 import argparse
+import getpass
 import json
 import os
 import re
@@ -15,8 +16,7 @@ import tempfile
 import threading
 import time
 import urllib.request
-from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -39,8 +39,8 @@ INTERVAL_SECONDS = 10
 # The widest window that any rule reads for each peer must be full before timing starts.
 WARM_UP_SECONDS = 160
 FAULT_AFTER_SECONDS = 70
-# Every group runs a whole number of times.
-TIMED_SECONDS = 120
+# The interval of the slowest group.
+TIMED_SECONDS = 240
 
 
 def get(url: str) -> str:
@@ -48,16 +48,14 @@ def get(url: str) -> str:
         return str(response.read(), "utf-8")
 
 
-def wait_for(what: str, holds: Callable[[], object]) -> None:
-    deadline = time.monotonic() + 180
+def wait_for(url: str, line: str) -> None:
+    deadline = time.monotonic() + 60
     while time.monotonic() < deadline:
-        try:
-            if holds():
+        with suppress(OSError):
+            if line in get(url).splitlines():
                 return
-        except OSError:
-            pass
-        time.sleep(0.2)
-    raise SystemExit(f"waited in vain for {what}")
+        time.sleep(1)
+    raise SystemExit(f"waited in vain for {line} at {url}")
 
 
 class Lab(ExitStack):
@@ -65,15 +63,16 @@ class Lab(ExitStack):
 
     def __init__(self) -> None:
         super().__init__()
-        self.ports: set[int] = set()
+        # Below the range from which the exporters' own probes take their ports.
+        self.ports = iter(range(6_100, 6_600))
 
     def port(self) -> int:
-        while True:
-            with socket.create_server(("127.0.0.1", 0)) as free:
-                port: int = free.getsockname()[1]
-            if port not in self.ports:
-                self.ports.add(port)
+        for port in self.ports:
+            with suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as udp:
+                udp.bind(("127.0.0.1", port))
+                socket.create_server(("127.0.0.1", port)).close()
                 return port
+        raise SystemExit("no free port")
 
     def start(self, command: list[str | Path], files: dict[str, str]) -> None:
         folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
@@ -95,14 +94,16 @@ class Lab(ExitStack):
             pidfile pid
             {source}
         """
-        flags = ["-4", "-x", "-U", "-d", "-t", "600", "-f", "chrony.conf"]
+        flags = ["-4", "-x", "-U", "-u", getpass.getuser(), "-d", "-t", "600", "-f", "chrony.conf"]
         self.start([TOOLS / "bin/chronyd", *flags], {"chrony.conf": config})
         return port
 
     def exporter(self, port: int, config: str, *flags: str) -> str:
         address = f"127.0.0.1:{port}"
         listen = [f"--web.listen-address={address}", f"--peers.listen-address={address}"]
-        self.start([EXPORTER, "--config.file=config.toml", *listen, *flags], {"config.toml": config})
+        self.start(
+            [EXPORTER, "--config.file=config.toml", *listen, *flags], {"config.toml": config}
+        )
         return f"http://{address}/metrics"
 
 
@@ -131,9 +132,10 @@ class Recording:
 
             urls = [start(port, zone) for port, zone in nodes]
             fast = start(lab.port(), ZONES[-1], "--simulate-offset=200ms")
-            settled = ['verdict_code{scope="cluster"} 0\n', 'ntp_servers{state="usable"} 3\n']
-            wait_for("a settled fleet", lambda: all(s in get(url) for url in urls for s in settled))
-            wait_for("an outlier", lambda: "\nclockskew_node_outlier 1\n" in get(fast))
+            for url in urls:
+                wait_for(url, 'clockskew_verdict_code{scope="cluster"} 0')
+                wait_for(url, 'clockskew_ntp_servers{state="usable"} 3')
+            wait_for(fast, "clockskew_node_outlier 1")
             rounds = []
             for _ in range(VERSIONS):
                 time.sleep(2)
@@ -233,7 +235,9 @@ class Prometheus:
         )
 
     def values(self, metric: str) -> list[float]:
-        found = re.findall(rf"^{metric}(?:{{.*}})? (\S+)$", get(f"http://{self.address}/metrics"), re.M)
+        found = re.findall(
+            rf"^{metric}(?:{{.*}})? (\S+)$", get(f"http://{self.address}/metrics"), re.M
+        )
         return [float(value) for value in found]
 
     def total(self, metric: str) -> float:
@@ -266,22 +270,33 @@ def measure(size: int, per_peer: bool) -> None:
             for name, it in servers.items()
         }
 
-        series = max(page.count("\n") for n in range(REAL_NODES) for page in recording.pages(n, False))
-        print(f"{size:,} nodes, per_peer = {json.dumps(per_peer)}, up to {series - 1} series each\n")
-        print("| Rules | Cores | Resident | Missed evaluations | Slowest group |\n|---|--:|--:|--:|--:|")
+        series = max(
+            page.count("\n") for n in range(REAL_NODES) for page in recording.pages(n, False)
+        )
+        print(
+            f"{size:,} nodes, per_peer = {json.dumps(per_peer)}, up to {series - 1} series each\n"
+        )
+        print("| Rules | Cores | Resident | Missed evaluations | Slowest group |")
+        print("|---|--:|--:|--:|--:|")
         for name, it in servers.items():
-            if it.total("prometheus_rule_evaluation_failures_total"):
-                raise SystemExit(f"rules failed: {name}")
             resident = it.total("process_resident_memory_bytes") / 2**30
             missed = it.total("prometheus_rule_group_iterations_missed_total")
             slowest = max(it.values("prometheus_rule_group_last_duration_seconds"), default=0)
-            print(f"| {name} | {cost[name]:.3f} | {resident:.1f} GiB | {missed:.0f} | {slowest:.2f} s |")
+            usage = f"{cost[name]:.3f} | {resident:.1f} GiB"
+            print(f"| {name} | {usage} | {missed:.0f} | {slowest:.2f} s |")
+        for name, it in servers.items():
+            if it.total("prometheus_rule_evaluation_failures_total"):
+                raise SystemExit(f"some rules of {name} failed or timed out")
         if per_peer:
             ratio = (cost["shipped"] - cost["none"]) / (cost[RELEASE] - cost["none"])
-            print(f"\nRule CPU against {RELEASE}: {ratio:.3f}")
+            print(f"\nRule CPU against {RELEASE}: {ratio:.3f}, valid if no evaluation was missed")
 
         pages = [(at, text) for at, receiver, text in fleet.notifications if receiver == "pager"]
-        if len(pages) != 1 or not pages[0][1].startswith(f"db-{size - 1} is ") or pages[0][0] < fault:
+        if (
+            len(pages) != 1
+            or not pages[0][1].startswith(f"db-{size - 1} is ")
+            or pages[0][0] < fault
+        ):
             raise SystemExit(f"not one page, for the fast node: {pages}")
         print(f"\nPaged after {pages[0][0] - fault:.0f} s: {pages[0][1]}")
 

@@ -44,7 +44,7 @@ groups:
             Clocks are proven at least {{ $value | humanizeDuration }} apart, against a budget of
             {{ range printf "min(cluster:clockskew_budget_seconds:min{cluster=%q})" $labels.cluster | query }}{{ .Value | humanizeDuration }}{{ end }}.
             A later write can lose to an earlier one.
-            {{- range printf "topk(1, clockskew_simulated_offset_seconds{cluster=%q} != 0)" $labels.cluster | query }}
+            {{- range printf "topk(1, instance:clockskew_simulated_offset_seconds:max{cluster=%q})" $labels.cluster | query }}
             This may be a drill: {{ .Labels.instance }} runs with --simulate-offset.
             {{- end }}
           runbook: docs/runbook.md#clockskewoverbudget
@@ -147,12 +147,11 @@ groups:
           runbook: docs/runbook.md#clockskewstampingahead
           runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewstampingahead'
 
-      # VictoriaMetrics's `increase` counts the first value of a new series.
+      # Any change of the counter. VictoriaMetrics's `increase` also counts a new series' first value.
       - alert: ClockSkewStep
         expr: |
           max by (cluster, instance) (clockskew_clock_last_step_seconds)
-          and on (cluster, instance)
-            max_over_time(clockskew_clock_steps_total[5m]) > min_over_time(clockskew_clock_steps_total[5m])
+          and on (cluster, instance) stddev_over_time(clockskew_clock_steps_total[5m]) > 0
           unless on (cluster) cluster_page:clockskew_due:info
         for: 1m
         labels:
@@ -168,13 +167,11 @@ groups:
       - alert: ClockSkewJump
         expr: |
           max by (cluster, instance) (clockskew_node_last_jump_seconds)
-          and on (cluster, instance)
-            max_over_time(clockskew_node_jumps_total[5m]) > min_over_time(clockskew_node_jumps_total[5m])
+          and on (cluster, instance) stddev_over_time(clockskew_node_jumps_total[5m]) > 0
           and on (cluster, instance)
             abs(clockskew_node_last_jump_seconds)
               > on (cluster) group_left () 0.5 * min by (cluster) (cluster:clockskew_budget_seconds:min)
-          unless on (cluster, instance)
-            clockskew_clock_steps_total > min_over_time(clockskew_clock_steps_total[6m])
+          unless on (cluster, instance) stddev_over_time(clockskew_clock_steps_total[6m]) > 0
           unless on (cluster) cluster_page:clockskew_due:info
         for: 1m
         labels:
@@ -200,7 +197,7 @@ groups:
 
   # Every host polls the same tier, so these fire once a cluster.
   - name: clockskew.tier
-    interval: 1m
+    interval: 100s
     rules:
       - alert: ClockSkewTierSplit
         expr: |
@@ -448,7 +445,7 @@ groups:
           runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewscanabsent'
 
   - name: clockskew.coverage
-    interval: 1m
+    interval: 100s
     rules:
       # One near peer is enough to stay quiet, and so is being ordered against another zone.
       - alert: ClockSkewNodeBlind
@@ -536,7 +533,7 @@ groups:
           runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewexporterabsent'
 
   - name: clockskew.settings
-    interval: 1m
+    interval: 100s
     rules:
       - alert: ClockSkewBudgetsDiffer
         expr: max by (cluster) (clockskew_budget_seconds) > min by (cluster) (clockskew_budget_seconds)

@@ -4,7 +4,7 @@
 
 groups:
   - name: clockskew.limits
-    interval: 1m
+    interval: 2m
     rules:
       # With `internode_timeout` on, Cassandra drops a message whose sender's timestamp is older
       # than the request's timeout. `write_request_timeout` is 2 s by default.

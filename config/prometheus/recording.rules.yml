@@ -11,22 +11,6 @@ groups:
       - record: cluster:clockskew_budget_seconds:min
         expr: min by (cluster) (clockskew_budget_seconds)
 
-      # Exporters bound their clocks against a few common references, over a whole minute. Bounds
-      # from different scrapes so overlap in time, however the reference moves.
-      - record: zone_id:clockskew_reference_offset_seconds:highest_lower_bound
-        expr: max by (cluster, clock_zone, id) (clockskew_reference_offset_lower_bound_seconds)
-
-      - record: zone_id:clockskew_reference_offset_seconds:lowest_upper_bound
-        expr: min by (cluster, clock_zone, id) (clockskew_reference_offset_upper_bound_seconds)
-
-      # The spread proven among the instances that share a reference, however wrong that one is.
-      - record: cluster_id:clockskew_offset_spread_seconds:lower_bound
-        expr: |2
-            max by (cluster, id) (zone_id:clockskew_reference_offset_seconds:highest_lower_bound)
-          -
-            min by (cluster, id) (zone_id:clockskew_reference_offset_seconds:lowest_upper_bound)
-          > 0
-
       # What one instance proves alone counts as the lesser of its last two scrapes, so that a blip
       # never pages, whatever the scrape interval.
       - record: cluster:clockskew_offset_spread_seconds:lower_bound
@@ -77,17 +61,14 @@ groups:
           or
             group by (cluster) (cluster:clockskew_verdict:code)
 
-      # An older exporter gives no size. Its distance from the median serves, where the sign is proven.
       - record: instance:clockskew_outlier_offset_seconds:max
-        expr: |2
-            max by (cluster, instance) (clockskew_node_outlier_offset_seconds)
-          or
-            max by (cluster, instance) (
-                clockskew_node_offset_seconds
-              and
-                abs(clockskew_node_offset_seconds and clockskew_node_outlier == 1)
-                  - clockskew_node_offset_error_seconds > 0
-            )
+        expr: |
+          max by (cluster, instance) (
+            clockskew_node_outlier_offset_seconds or on (cluster, instance) instance:clockskew_older_outlier_offset_seconds:max
+          )
+
+      - record: instance:clockskew_simulated_offset_seconds:max
+        expr: max by (cluster, instance) (clockskew_simulated_offset_seconds != 0)
 
       # Each zone against its own NTP servers. The sharpest host gives each end. Where hosts
       # contradict each other the ends cross, and the interval spans both claims.
@@ -135,9 +116,6 @@ groups:
       - record: zone_pair:clockskew_skew_seconds:median
         expr: quantile by (cluster, clock_zone, peer_zone) (0.5, clockskew_zone_skew_seconds)
 
-      - record: zone_pair:clockskew_skew_error_seconds:median
-        expr: quantile by (cluster, clock_zone, peer_zone) (0.5, clockskew_zone_skew_error_seconds)
-
       # Whom the page names: `suspect` is ahead of `against` by the value, or behind if that is
       # negative. The first kind that a cluster has wins: outliers, zones off their tier, zones
       # proven apart, or the extremes on the reference that proves most.
@@ -157,16 +135,7 @@ groups:
                 > on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min),
               "suspect", "Zone $1", "peer_zone", "(.*)"), "against", "zone $1", "clock_zone", "(.*)")
             or on (cluster)
-              topk by (cluster) (1,
-                  label_replace(
-                    topk by (cluster, id) (1, clockskew_reference_offset_lower_bound_seconds),
-                  "suspect", "$1", "instance", "(.*)")
-                - on (cluster, id) group_left (against)
-                  label_replace(
-                    bottomk by (cluster, id) (1, clockskew_reference_offset_upper_bound_seconds),
-                  "against", "$1", "instance", "(.*)")
-                > on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min)
-              )
+              topk by (cluster) (1, suspect:clockskew_reference_gap_seconds:max)
           )
 
       # Present while a page may be on its way and nothing has been sent about the fault. Its other
@@ -185,12 +154,106 @@ groups:
             alertname=~"ClockSkew(OverBudget|ZoneOffTier|Excursion|StampingAhead|Step|Jump)", alertstate="firing"
           }
 
-  # What a good verdict rests on. No page reads these.
-  - name: clockskew.bounds
+  # Slow to change: a reference's bounds cover over a minute anyway.
+  - name: clockskew.references
     interval: 30s
+    rules:
+      # Exporters bound their clocks against a few common references, over a whole minute. Bounds
+      # from different scrapes so overlap in time, however the reference moves.
+      - record: zone_id:clockskew_reference_offset_seconds:highest_lower_bound
+        expr: max by (cluster, clock_zone, id) (clockskew_reference_offset_lower_bound_seconds)
+
+      - record: zone_id:clockskew_reference_offset_seconds:lowest_upper_bound
+        expr: min by (cluster, clock_zone, id) (clockskew_reference_offset_upper_bound_seconds)
+
+      # The spread proven among the instances that share a reference, however wrong that one is.
+      - record: cluster_id:clockskew_offset_spread_seconds:lower_bound
+        expr: |2
+            max by (cluster, id) (zone_id:clockskew_reference_offset_seconds:highest_lower_bound)
+          -
+            min by (cluster, id) (zone_id:clockskew_reference_offset_seconds:lowest_upper_bound)
+          > 0
+
+      # The two hosts behind the widest of those, if it is over budget.
+      - record: suspect:clockskew_reference_gap_seconds:max
+        expr: |
+          topk by (cluster) (1,
+              label_replace(
+                topk by (cluster, id) (1, clockskew_reference_offset_lower_bound_seconds),
+              "suspect", "$1", "instance", "(.*)")
+            - on (cluster, id) group_left (against)
+              label_replace(
+                bottomk by (cluster, id) (1, clockskew_reference_offset_upper_bound_seconds),
+              "against", "$1", "instance", "(.*)")
+            > on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min)
+          )
+
+      - record: cluster:clockskew_offset_spread_peak_seconds:max
+        expr: max by (cluster) (clockskew_offset_spread_peak_seconds)
+
+      - record: zone_pair:clockskew_skew_error_seconds:median
+        expr: quantile by (cluster, clock_zone, peer_zone) (0.5, clockskew_zone_skew_error_seconds)
+
+      - record: zone_pair:clockskew_round_trip_seconds:median
+        expr: quantile by (cluster, clock_zone, peer_zone) (0.5, clockskew_zone_round_trip_seconds)
+
+      - record: cluster_zone:clockskew_offset_spread_seconds:lower_bound
+        expr: |
+          clamp_min(max by (cluster, clock_zone) (
+              max by (cluster, clock_zone, id) (zone_id:clockskew_reference_offset_seconds:highest_lower_bound{clock_zone!=""})
+            -
+              min by (cluster, clock_zone, id) (zone_id:clockskew_reference_offset_seconds:lowest_upper_bound)
+          ), 0)
+
+      # The worst that a zone's nodes say of it. Absent when all say within, which keeps the join small.
+      - record: cluster_zone:clockskew_bad_verdict_code:max
+        expr: |
+          max by (cluster, clock_zone) (
+            clockskew_zone_info * on (cluster, instance) group_left ()
+              max by (cluster, instance) (clockskew_verdict_code{scope="zone"} > 0)
+          )
+
+      # An older exporter gives neither zone nor verdict. It could be in any zone, so none is within.
+      - record: cluster_zone:clockskew_verdict:code
+        expr: |2
+            2 * group by (cluster, clock_zone) (
+              cluster_zone:clockskew_offset_spread_seconds:lower_bound
+                > on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min)
+            )
+          or
+            max by (cluster, clock_zone) (cluster_zone:clockskew_bad_verdict_code:max)
+          or
+            0 * group by (cluster, clock_zone) (
+                cluster_zone:clockskew_offset_spread_seconds:upper_bound
+                  <= on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min)
+              and on (cluster)
+                max by (cluster) (cluster:clockskew_verdicts:count)
+                  >= max by (cluster) (cluster:clockskew_exporters:count)
+            )
+          or
+            group by (cluster, clock_zone) (cluster_zone:clockskew_targets:count)
+
+  # What a good verdict rests on, besides the nodes' own. No page waits for these.
+  - name: clockskew.bounds
+    interval: 1m
     rules:
       - record: cluster:clockskew_exporters:count
         expr: count by (cluster) (group by (cluster, instance) (clockskew_budget_seconds))
+
+      - record: cluster:clockskew_verdicts:count
+        expr: count by (cluster) (group by (cluster, instance) (clockskew_verdict_code{scope="zone"}))
+
+      # An older exporter gives its outlier no size. The distance from the median serves, where
+      # its sign is proven.
+      - record: instance:clockskew_older_outlier_offset_seconds:max
+        expr: |
+          max by (cluster, instance) (
+              clockskew_node_offset_seconds
+            and
+              abs(clockskew_node_offset_seconds and clockskew_node_outlier == 1) > clockskew_node_offset_error_seconds
+            unless on (cluster, instance)
+              clockskew_node_outlier_offset_seconds
+          )
 
       - record: cluster:clockskew_targets:count
         expr: |
@@ -251,9 +314,6 @@ groups:
               cluster:clockskew_offset_spread_seconds:lower_bound
           )
 
-      - record: cluster:clockskew_offset_spread_peak_seconds:max
-        expr: max by (cluster) (clockskew_offset_spread_peak_seconds)
-
       # A target that cannot be scraped stays in the zone that it last gave.
       - record: instance_zone:clockskew_down:info
         expr: |
@@ -268,14 +328,6 @@ groups:
             group by (cluster, clock_zone, instance) (clockskew_zone_info or instance_zone:clockskew_down:info)
           )
 
-      - record: cluster_zone:clockskew_offset_spread_seconds:lower_bound
-        expr: |
-          clamp_min(max by (cluster, clock_zone) (
-              max by (cluster, clock_zone, id) (zone_id:clockskew_reference_offset_seconds:highest_lower_bound{clock_zone!=""})
-            -
-              min by (cluster, clock_zone, id) (zone_id:clockskew_reference_offset_seconds:lowest_upper_bound)
-          ), 0)
-
       - record: cluster_zone:clockskew_offset_spread_seconds:upper_bound
         expr: |
           min by (cluster, clock_zone) (
@@ -286,34 +338,6 @@ groups:
               zone_id:clockskew_instances:count >= on (cluster, clock_zone) group_left ()
                 max by (cluster, clock_zone) (cluster_zone:clockskew_targets:count)
           )
-
-      # The worst that a zone's nodes say of it. Absent when all say within, which keeps the join small.
-      - record: cluster_zone:clockskew_bad_verdict_code:max
-        expr: |
-          max by (cluster, clock_zone) (
-            clockskew_zone_info * on (cluster, instance) group_left ()
-              max by (cluster, instance) (clockskew_verdict_code{scope="zone"} > 0)
-          )
-
-      # An older exporter gives neither zone nor verdict. It could be in any zone, so none is within.
-      - record: cluster_zone:clockskew_verdict:code
-        expr: |2
-            2 * group by (cluster, clock_zone) (
-              cluster_zone:clockskew_offset_spread_seconds:lower_bound
-                > on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min)
-            )
-          or
-            max by (cluster, clock_zone) (cluster_zone:clockskew_bad_verdict_code:max)
-          or
-            0 * group by (cluster, clock_zone) (
-                cluster_zone:clockskew_offset_spread_seconds:upper_bound
-                  <= on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min)
-              and on (cluster)
-                count by (cluster) (group by (cluster, instance) (clockskew_verdict_code{scope="zone"}))
-                  >= max by (cluster) (cluster:clockskew_exporters:count)
-            )
-          or
-            group by (cluster, clock_zone) (cluster_zone:clockskew_targets:count)
 
       # The peers that were measured speak for their zone only by more than its spread.
       - record: zone_pair:clockskew_order_margin_seconds:min
@@ -357,12 +381,9 @@ groups:
             >= count by (cluster) (group by (cluster, clock_zone) (cluster_zone:clockskew_targets:count)) ^ 2
               - count by (cluster) (group by (cluster, clock_zone) (cluster_zone:clockskew_targets:count))
 
-      - record: zone_pair:clockskew_round_trip_seconds:median
-        expr: quantile by (cluster, clock_zone, peer_zone) (0.5, clockskew_zone_round_trip_seconds)
-
   # For your own queries. No rule reads these, so a large fleet can delete the group.
   - name: clockskew.instances
-    interval: 2m
+    interval: 4m
     rules:
       - record: instance:clockskew_offset_spread_seconds:lower_bound
         expr: |
@@ -384,9 +405,9 @@ groups:
       - record: instance_id:clockskew_offset_seconds:upper_bound
         expr: |
           max by (cluster, instance, peer, id) (
-              clockskew_peer_info * ignoring (peer, clock_zone) group_left () clockskew_reference_offset_upper_bound_seconds
-            or on (cluster, instance, id)
-              clockskew_reference_offset_upper_bound_seconds
+              0 * instance_id:clockskew_offset_seconds:lower_bound
+            + on (cluster, instance, id) group_left ()
+              max by (cluster, instance, id) (clockskew_reference_offset_upper_bound_seconds)
           )
 
   - name: clockskew.stored

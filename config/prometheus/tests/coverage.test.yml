@@ -1,6 +1,6 @@
 rule_files: [../recording.rules.yml, ../alerts.rules.yml]
 evaluation_interval: 1m
-group_eval_order: [clockskew.fleet, clockskew.bounds, clockskew.coverage]
+group_eval_order: [clockskew.references, clockskew.fleet, clockskew.bounds, clockskew.coverage]
 
 tests:
   - name: a node that proves nothing warns

@@ -1,6 +1,6 @@
 rule_files: [../recording.rules.yml, ../alerts.rules.yml]
 evaluation_interval: 10s
-group_eval_order: [clockskew.fleet, clockskew.skew, clockskew.hosts]
+group_eval_order: [clockskew.references, clockskew.fleet, clockskew.skew, clockskew.hosts]
 
 tests:
   - name: a lead that outlasts a backward step pages

@@ -1,6 +1,6 @@
 rule_files: [../recording.rules.yml, ../optional.rules.yml]
 evaluation_interval: 1m
-group_eval_order: [clockskew.fleet, clockskew.limits]
+group_eval_order: [clockskew.references, clockskew.fleet, clockskew.limits]
 
 tests:
   - name: half of a hybrid logical clock's offset warns

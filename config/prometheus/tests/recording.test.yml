@@ -1,7 +1,7 @@
 # Spreads are compared in whole microseconds.
 rule_files: [../recording.rules.yml]
 evaluation_interval: 10s
-group_eval_order: [clockskew.fleet, clockskew.bounds]
+group_eval_order: [clockskew.references, clockskew.fleet, clockskew.bounds]
 
 tests:
   - name: instances are compared through a common reference

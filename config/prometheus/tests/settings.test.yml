@@ -1,6 +1,6 @@
 rule_files: [../recording.rules.yml, ../alerts.rules.yml]
 evaluation_interval: 1m
-group_eval_order: [clockskew.fleet, clockskew.settings]
+group_eval_order: [clockskew.references, clockskew.fleet, clockskew.settings]
 
 tests:
   - name: budgets may differ between clusters but not within one

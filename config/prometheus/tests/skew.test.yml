@@ -1,6 +1,6 @@
 rule_files: [../recording.rules.yml, ../alerts.rules.yml]
 evaluation_interval: 10s
-group_eval_order: [clockskew.fleet, clockskew.skew]
+group_eval_order: [clockskew.references, clockskew.fleet, clockskew.skew]
 
 tests:
   - name: one node proves the spread, and names a peer that is not scraped

@@ -1,6 +1,6 @@
 rule_files: [../recording.rules.yml, ../alerts.rules.yml]
 evaluation_interval: 1m
-group_eval_order: [clockskew.fleet, clockskew.skew, clockskew.tier]
+group_eval_order: [clockskew.references, clockskew.fleet, clockskew.skew, clockskew.tier]
 
 tests:
   - name: a tier proven apart warns once for each cluster

@@ -1,6 +1,6 @@
 rule_files: [../recording.rules.yml, ../alerts.rules.yml]
 evaluation_interval: 30s
-group_eval_order: [clockskew.fleet, clockskew.bounds, clockskew.skew, clockskew.zones]
+group_eval_order: [clockskew.references, clockskew.fleet, clockskew.bounds, clockskew.skew, clockskew.zones]
 
 tests:
   - name: zones whose offsets from their servers are over budget apart page

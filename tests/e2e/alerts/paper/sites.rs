@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::engine::lag;
 use super::fleet::{FIRING, Fleet, NEAR, OUTLIER, PAGE, VERDICT};
-use super::model::{Exporter, Host, host, off_during, off_from};
+use super::model::{Exporter, Host, Link, host, off_during, off_from};
 
 const OFF_TIER: &str = "ClockSkewZoneOffTier";
 const SHIFT: &str = "ClockSkewZoneShift";
@@ -184,7 +184,7 @@ fn a_shift_shows_after_a_passing_queue_and_a_small_or_brief_one_does_not() {
 #[test]
 #[ignore = "needs promtool; run tests/run"]
 fn another_route_or_a_queue_in_one_direction_is_no_shift() {
-    let links: [fn(u32) -> Option<[f64; 2]>; 3] = [
+    let links: [Link; 3] = [
         |time| Some(if time < 100 { [0.03; 2] } else { [0.07, 0.03] }),
         |time| Some(if time < 100 { [0.03; 2] } else { [0.06, 0.02] }),
         |time| Some(if time < 100 { [0.06, 0.02] } else { [0.03; 2] }),
