@@ -168,6 +168,14 @@ mod tests {
     }
 
     #[test]
+    fn history_is_dropped_after_five_minutes_however_seldom_it_is_added_to() {
+        let mut record = record([1.0; 10]);
+        record.add(at(304.5), Verdict::Unknown, None, None);
+        let ages: Vec<_> = record.history(at(304.5)).iter().map(|it| it.age).collect();
+        assert_eq!(ages, [298_500.0, 296_500.0, 0.0].map(ms));
+    }
+
+    #[test]
     fn history_keeps_the_worst_of_each_slice_and_stays_bounded() {
         let history = record([1.0, 9.0].repeat(500)).history(at(1_000.0));
         assert_eq!(history.len(), 150);

@@ -61,3 +61,18 @@ fn the_bounds_cover_everywhere_that_a_flipping_reference_has_been() {
     let flipping = near(-200.0, 0.1).hull(near(0.0, 0.15));
     assert_eq!(offsets, [near(-3.0, 0.15), flipping]);
 }
+
+#[test]
+fn the_bounds_remember_a_flip_for_a_minute_and_forget_it_within_75_seconds() {
+    let remembers = |age: f64| {
+        let mut scene = sampled(Scene::of(&[0.0]));
+        let trail = &mut scene.peers[0].history.trail;
+        *trail = Default::default();
+        for second in (-200..=NOW as i16).map(f64::from) {
+            let offset = if second == NOW - age { 200.0 } else { 0.0 };
+            trail.observe(&sample(second, offset, 0.1));
+        }
+        scene.assess().references[0].offset.contains(ms(-200.0))
+    };
+    assert_eq!([20.0, 60.0, 76.0].map(remembers), [true, true, false]);
+}
