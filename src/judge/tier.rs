@@ -20,7 +20,7 @@ pub struct TierTime {
     pub beside_peers: Interval,
     /// It is the word of one server.
     pub lone: bool,
-    /// When the oldest exchange behind it began.
+    /// When the oldest exchange behind `beside_peers` began.
     pub since: Uptime,
 }
 
@@ -37,13 +37,17 @@ impl TierTime {
             let then = peers_read.and_then(|moment| answer.filter.range_since(moment));
             then.map_or(word, |then| word.hull(then.widen(answer.root_distance)))
         };
+        let oldest = |answer: ServerAnswer<'_>| {
+            let then = peers_read.and_then(|moment| answer.filter.as_of(moment));
+            *then.unwrap_or(answer.reading)
+        };
         let earlier: Vec<_> = answers().zip(&offsets).map(reach_back).collect();
         let (voters, budget) = (witnesses(servers).count(), near.clocks.budget);
         Some(Self {
             offset: agreed(&offsets, voters, budget)?,
             beside_peers: agreed(&earlier, voters, budget)?,
             lone: voters == 1,
-            since: answers().map(|answer| answer.reading.began).min()?,
+            since: answers().map(oldest).map(|reading| reading.began).min()?,
         })
     }
 }

@@ -4,7 +4,7 @@ use super::Node;
 use super::peer::Peer;
 use crate::model::{Activity, Clocks, Evidence, Identity, Now, PeerEvidence, Standing};
 use crate::peers::Standings;
-use crate::skew::{ASSUMED_DRIFT, Nanos, Uptime};
+use crate::skew::{ASSUMED_DRIFT, Nanos, Sample, Uptime, Verdict};
 
 impl<O> Node<O> {
     /// Without stored data, which the node does not see.
@@ -70,15 +70,23 @@ impl<O> Node<O> {
         };
         let shows_own_clock =
             || latest.is_none_or(|it| it.skew.contains(Nanos::ZERO)) && !is_far(peer);
+        let is_over = |it: &Sample| it.skew.verdict(self.params.budget) == Verdict::Over;
+        // A vague reading agrees with anything, and must not hide a proof.
+        let covers = |(a, b): (&Sample, &Sample)| {
+            a.aged(b.at, ASSUMED_DRIFT).overlaps(b.skew) && (is_over(a) || !is_over(b))
+        };
         // Of several names for one node, the first that answers stands for it.
+        let rank = |peer: &Peer| (is_down(peer), peer.history.filter.latest().is_none());
         let stands_for_it = |other: &Peer| {
             let readings = || other.history.filter.latest().zip(latest);
+            let zones = other.history.zone.as_ref().zip(history.zone.as_ref());
             other.history.identity == history.identity
-                && (is_down(other), &other.history.target) < (is_down(peer), &history.target)
+                && zones.is_none_or(|(theirs, own)| theirs == own)
+                && (rank(other), &other.history.target) < (rank(peer), &history.target)
                 && (is_down(other) || !failing)
                 && is_one_clock(other)
                 && (is_far(other) || !is_far(peer))
-                && readings().is_none_or(|(a, b)| a.aged(b.at, ASSUMED_DRIFT).overlaps(b.skew))
+                && readings().is_none_or(covers)
         };
         match history.identity.filter(|_| is_one_clock(peer)) {
             Some(Identity::Exporter(id))

@@ -316,7 +316,6 @@ impl Peer {
         let Some(answered) = self.round.answered.take() else {
             return;
         };
-        self.heard = Some(Heard::new(answered, self.period(params)));
         self.history.failure = None;
         self.history.stamping = self.round.best_stamping;
         let (period, history) = (self.period(params), &mut self.history);
@@ -325,6 +324,12 @@ impl Peer {
             history.trail.observe(&reading);
             (history.path).observe(&history.filter, history.jump_detector.steady_since());
         }
+        // A burst that spans a stall can end long after its best exchange.
+        let latest = history
+            .filter
+            .latest()
+            .map_or(answered, |reading| reading.at);
+        self.heard = Some(Heard::new(answered.min(latest + period * 3 / 2), period));
     }
 
     fn fail(&mut self, failure: Failure, now: Uptime, params: &Params) {
