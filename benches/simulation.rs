@@ -32,11 +32,11 @@ struct Arguments {
 enum Part {
     /// Random clusters with random faults.
     Histories(Histories),
-    /// What a host costs in fleets of up to 10,000.
+    /// What a host costs in fleets of up to 1,000. Each host holds the whole list, so memory is quadratic.
     Fleets,
     /// A quiet week, through the shipped rules in promtool.
     Week {
-        #[arg(long, default_value_t = 2)]
+        #[arg(long, default_value_t = 1)]
         zones: usize,
     },
 }
@@ -172,7 +172,7 @@ fn fleets() {
         "| Hosts | Probed | Probes a second | Busiest witness's replies | Series | ±3 ms proven as |"
     );
     println!("|--:|--:|--:|--:|--:|--:|");
-    for hosts in [100, 1_000, 10_000] {
+    for hosts in [100, 1_000] {
         let mut world = fleet::plan(hosts).run(2.5);
         let cost = world.cost(10.0);
         let spread = world.part_two_unwatched_hosts(ms(3.0));

@@ -1,4 +1,4 @@
-//! Fleets above the mesh limit. The benchmark repeats the first two at up to 10,000 hosts.
+//! Fleets above the mesh limit. The benchmark repeats the first two at up to 1,000 hosts.
 
 use clockskew_exporter::skew::Verdict;
 

@@ -4,7 +4,7 @@ use clockskew_exporter::model::{Doubt, Obstacle, Reason};
 use clockskew_exporter::skew::{Nanos, Verdict};
 
 use crate::look::{NOBODY, assert_about};
-use crate::world::{Address, Plan, Turns, Zones, ms, name, secs};
+use crate::world::{Address, Claim, Plan, Turns, Zones, ms, name, secs};
 
 #[test]
 fn an_address_that_answers_from_two_clocks_is_never_within_once_both_have_shown() {
@@ -86,6 +86,42 @@ fn a_clone_is_seen_by_everyone_once_its_clock_parts_from_its_twins() {
         world.assert_all_say(Verdict::Over, &[moved]);
         assert!(world.reports().all(|report| report.peers.len() == 3));
     }
+}
+
+#[test]
+fn a_clone_in_another_zone_does_not_stand_for_its_twin_in_this_one() {
+    let mut plan = Plan::of(&[0.0; 4]).in_sites(&[0, 1, 0, 0], 1.0, Zones::Listed);
+    plan.clones = vec![(3, 1)];
+    let mut world = plan.run(3.0);
+    world.network.partition(&[0], &[1, 3]);
+    world.run(5.0);
+    world.assert_scopes(0..1, [Verdict::Unknown; 3]);
+}
+
+#[test]
+fn a_vague_reading_of_one_clone_does_not_hide_that_the_other_is_over_budget() {
+    let mut plan = Plan::of(&[0.0, 0.0, 6.0]);
+    plan.clones = vec![(2, 1)];
+    let mut world = plan.run(10.0);
+    // Host 1 is still known to be near, and now reads as anything within 20 ms.
+    world.network.sites = vec![0, 1, 0];
+    world.network.far = ms(20.0);
+    world.run(4.0);
+    assert_eq!(world.report(0).verdict, Verdict::Over);
+}
+
+#[test]
+fn after_a_step_whichever_address_of_a_peer_answers_first_stands_for_it() {
+    let mut plan = Plan::of(&[0.0; 2]);
+    plan.peers = vec![name(1), Address::Machine(1, 1).target()];
+    plan.network.loss = 0.3;
+    let mut world = plan.run(5.0);
+    // The oracle demands every proof, whichever address it came through.
+    for _ in 0..60 {
+        world.step(0, ms(100.0));
+        world.run(2.5);
+    }
+    assert!(world.tally.held(Claim::Excursion) > 100);
 }
 
 #[test]

@@ -192,3 +192,20 @@ fn a_reply_that_waited_out_a_stall_is_not_taken_for_a_fresh_one() {
     world.run(6.0);
     assert_eq!(world.jumps_seen_by(0), []);
 }
+
+#[test]
+fn a_burst_that_a_stall_cut_in_two_does_not_pass_for_a_fresh_reading() {
+    for micros in (200..1_000).step_by(100) {
+        let mut plan = Plan::of(&[0.0; 2]);
+        // Without kernel stamps the reply that waited is dated when it is read.
+        plan.unstamped = vec![0];
+        let mut world = plan.run(0.5);
+        world.run_until_request(0);
+        world.run(f64::from(micros) / 1e6);
+        world.stall(0, secs(30.0));
+        world.network.cuts.push((0, 1));
+        world.run(30.5);
+        let reading = world.peer(0, 1).measurement;
+        assert!(reading.is_none_or(|it| it.age < secs(5.0)), "{reading:?}");
+    }
+}

@@ -126,3 +126,19 @@ fn a_new_poll_does_not_blame_peers_that_were_read_before_this_clock_moved() {
     });
     assert_eq!(world.named_by(0), [0, 4]);
 }
+
+#[test]
+fn a_move_out_and_back_between_two_polls_does_not_blame_the_peers_that_were_read_meanwhile() {
+    let mut plan = Plan::of(&[0.0; 3]).with_tier(&[0.0; 3]);
+    plan.settings.ntp.interval = secs(4.0);
+    for tenths in 0..40 {
+        let mut world = plan.clone().run(5.0 + f64::from(tenths) / 10.0);
+        world.freeze(0, ms(20.0));
+        world.run(1.0);
+        world.slew(0, ms(20.0), 83_333.0);
+        for _ in 0..20 {
+            world.run(0.1);
+            assert!(world.named_by(0).iter().all(|&host| host == 0), "{tenths}");
+        }
+    }
+}

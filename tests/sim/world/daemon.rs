@@ -174,7 +174,7 @@ impl World {
         let assignment = state.chooser.choose(&standings, discovery, resolve);
         if state.assigned.as_ref() != Some(&assignment) {
             state.node.assign(assignment.clone(), uptime);
-            state.assigned = Some(assignment);
+            (state.assigned, state.ledger.reassigned) = (Some(assignment), self.now);
             self.wake(host);
         }
     }

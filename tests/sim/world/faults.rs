@@ -4,12 +4,16 @@ use clockskew_exporter::skew::{Nanos, Rate};
 
 use super::World;
 use super::daemon::Kind;
+use super::oracle::UNSEEN_STEP;
 
 impl World {
     pub fn step(&mut self, machine: usize, size: Nanos) {
         self.clocks[machine].step(self.now, size);
         if let Some(host) = self.hosts.get_mut(machine) {
             host.ledger.stepped = self.now;
+            if size.abs() > UNSEEN_STEP && self.now >= host.paused_until {
+                host.ledger.noticeably_stepped = self.now;
+            }
             // The kernel wakes the prober.
             if self.is_running(machine) {
                 self.wake(machine);

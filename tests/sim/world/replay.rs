@@ -79,7 +79,7 @@ impl Recording {
         let fired = format!(r#"max_over_time(ALERTS{{alertstate="firing"}}[{end}])"#);
         // Silence means something only if the rules read these series and found them good.
         let good = r#"{__name__=~"cluster:clockskew_(ordering_)?verdict:code"}"#;
-        let was_good = format!("count(avg_over_time((min({good}) == bool 0)[{end}:10s]) > 0.5)");
+        let was_good = format!("count(avg_over_time((min({good}) == bool 0)[{end}:1m]) > 0.5)");
         let input = |((host, series), values): (&(usize, String), &Vec<_>)| json!({"series": labelled(*host, series), "values": notation(values)});
         let cases = json!({
             "rule_files": RULE_FILES.map(repository),

@@ -70,6 +70,9 @@ impl Scrape<'_> {
             () if length >= patience || !self.ledger.is_timely(exchange) => Exemption::SlowReply,
             () if length >= excess => Exemption::RoundTripHidesIt,
             () if ticked <= length * 8 / 10 => Exemption::FreezeInExchange,
+            () if self.report.sampled && exchange.began() < self.ledger.reassigned => {
+                Exemption::WitnessesChanged
+            }
             () if later.any(replaces) => Exemption::ProofReplaced,
             () => return None,
         })

@@ -96,6 +96,10 @@ pub struct Ledger {
     pub paths: Vec<Path>,
     /// The last step of its clock, or else its start.
     pub stepped: Nanos,
+    /// The same, for a step that is large enough to be noticed.
+    pub noticeably_stepped: Nanos,
+    /// When it last changed whom it probes.
+    pub reassigned: Nanos,
     timeout: Nanos,
     round: Nanos,
 }
@@ -105,6 +109,8 @@ impl Ledger {
         Self {
             paths: Vec::new(),
             stepped: now,
+            noticeably_stepped: now,
+            reassigned: now,
             timeout: settings.timeout,
             round: settings.interval,
         }

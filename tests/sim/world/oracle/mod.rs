@@ -21,6 +21,7 @@ use clockskew_exporter::skew::{Interval, Nanos, Rate, Uptime, Verdict};
 use self::ledger::forget_before;
 pub use self::ledger::{Exchange, Ledger, Trip};
 use self::readings::Reading;
+pub use self::readings::UNSEEN_STEP;
 pub use self::references::Published;
 pub use self::tally::{Claim, Exemption, Finding, Tally};
 use super::World;

@@ -7,7 +7,7 @@ use super::{Claim, Exchange, FRESH_PERIODS, Scrape, Tally};
 use crate::world::Address;
 
 /// A step too small to be noticed shifts the date of the exchange that it falls in.
-const UNSEEN_STEP: Nanos = Nanos::from_micros(10);
+pub const UNSEEN_STEP: Nanos = Nanos::from_micros(10);
 
 /// A measured peer, and the exchange that its interval came from.
 pub struct Reading<'a> {
@@ -75,8 +75,10 @@ impl<'a> Scrape<'a> {
             self.breach(claim, format!("{measurement:?} of {addresses:?} is stale"));
         }
         let at = self.uptime - measurement.age;
+        let stepped = self.ledger.noticeably_stepped;
         let fits = |exchange: &&Exchange| {
             (exchange.at - at).abs() <= UNSEEN_STEP
+                && exchange.began() >= stepped
                 && addresses.contains(&exchange.address)
                 && self.skew_in(exchange).overlaps(measurement.skew)
         };
@@ -126,15 +128,16 @@ impl<'a> Scrape<'a> {
     /// Whether a host has the id of this one or of a measured peer, and so could pass for it:
     /// the two clocks have lately been no further apart than the readings could resolve.
     pub(super) fn passes_for_its_twin(&self, machine: usize) -> bool {
-        let id = |machine: usize| self.world.hosts.get(machine).map(|host| host.id);
         let since = self.fresh_since();
         let blur = |machine| {
             let lengths = self.ledger.exchanges_with(machine).map(Exchange::length);
             lengths.max().unwrap_or_default()
         };
-        let measured = self.readings.iter().map(Reading::machine);
-        let mut twins = (measured.chain([self.host]))
-            .filter(|&other| other != machine && id(other) == id(machine));
+        let has_shown = |id| self.ledger.exchanges_with(machine).any(|it| it.id == id);
+        let measured = self.readings.iter().map(|it| (it.machine(), it.source.id));
+        let all = measured.chain([(self.host, Some(self.report.id))]);
+        let twins = all.filter(|&(other, id)| other != machine && has_shown(id));
+        let mut twins = twins.map(|(twin, _)| twin);
         twins.any(|twin| {
             let apart = self.skew(machine, since, self.now) - self.skew(twin, since, self.now);
             let drift = super::STATED_DRIFT.over(self.now - since);

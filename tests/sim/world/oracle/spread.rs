@@ -32,7 +32,9 @@ impl Scrape<'_> {
             let since = self.clock(self.host).when(last.uptime - reach);
             let heard = self.ledger.paths.iter().map(|path| path.machine);
             let hosts = heard.filter(|machine| self.world.hosts().contains(machine));
-            self.expect_gap(claim, hosts.chain([self.host]), since, gap);
+            if !self.had_gap(hosts.chain([self.host]), since, gap) {
+                self.breach(claim, format!("no two clocks have lately been {gap} apart"));
+            }
             tally.count(claim, Ok(()));
         }
     }
@@ -52,27 +54,34 @@ impl Scrape<'_> {
         gap: Nanos,
     ) -> Finding {
         let machines = self.measured(in_scope).map(|source| source.machine);
-        self.expect_gap(claim, machines.chain([self.host]), self.since, gap);
-        Ok(())
+        let machines = machines.chain([self.host]);
+        if self.had_gap(machines.clone(), self.since, gap) {
+            return Ok(());
+        }
+        // A gap between two peers rests on their earlier readings too.
+        let earlier = machines.clone().filter_map(|machine| {
+            let scraped = &self.ledger.path(machine)?.scraped;
+            scraped.iter().rfind(|it| it.ended() < self.since)
+        });
+        match earlier.map(Exchange::began).min() {
+            Some(since) if self.had_gap(machines, since, gap) => Err(Exemption::AReadingEarlier),
+            _ => self.breach(claim, format!("no two clocks have been {gap} apart")),
+        }
     }
 
-    /// Two of the clocks must really have been this far apart at one moment.
-    fn expect_gap(
+    /// Whether two of the clocks were this far apart at one moment.
+    fn had_gap(
         &self,
-        claim: Claim,
         machines: impl Iterator<Item = usize> + Clone,
         since: Nanos,
         gap: Nanos,
-    ) {
+    ) -> bool {
         let apart = |(index, a): (usize, usize)| {
             let lead = |b| self.clock(a).lead_over(self.clock(b), since, self.now);
             (machines.clone().take(index)).any(|b| lead(b).at_most() >= gap)
         };
-        let is_true = self.true_spread(machines.clone(), self.now) >= gap
-            || machines.clone().enumerate().any(apart);
-        if !is_true {
-            self.breach(claim, format!("no two clocks have been {gap} apart"));
-        }
+        self.true_spread(machines.clone(), self.now) >= gap
+            || machines.clone().enumerate().any(apart)
     }
 
     fn true_spread(&self, machines: impl Iterator<Item = usize>, time: Nanos) -> Nanos {
@@ -106,7 +115,10 @@ impl Scrape<'_> {
             _ if holds(newest) => Ok(()),
             // A single reading needs no assumption.
             2.. if sources.clone().any(outran) => Err(Exemption::FasterThanDrift),
-            _ => self.breach(claim, format!("the clocks were never within {bound}")),
+            _ => self.breach(
+                claim,
+                format!("never within {bound}: {:?}", Vec::from_iter(sources)),
+            ),
         }
     }
 }

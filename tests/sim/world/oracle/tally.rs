@@ -32,11 +32,14 @@ pub enum Exemption {
     SlowReply,
     RoundTripHidesIt,
     FreezeInExchange,
+    WitnessesChanged,
     ProofReplaced,
     /// The target is not one host's system clock: a balancer, or an ordinary NTP server.
     NotOneHost,
     /// A clock moved by more than the stated 100 ppm where no reading could show it.
     FasterThanDrift,
+    /// Two peers were that far apart at their previous readings, and have been closing since.
+    AReadingEarlier,
     /// Two hosts have one id, and the readings cannot tell them apart.
     CloneLooksAlike,
     /// Only one host behind a balancer has answered lately, or one after the other as in a restart.
