@@ -69,12 +69,19 @@ groups:
           runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewoutlier'
 
       # Zones that move together are polled and scraped up to 26 s apart, so the finding must be
-      # older than that. `for` would start again whenever an ageing reading blurs it.
+      # older than that. `for` would start again whenever an ageing reading blurs it. After a
+      # proven skew has gone, the tier's slower news must not page again.
       - alert: ClockSkewZoneOffTier
         expr: |
           max by (cluster, clock_zone) (cluster_zone:clockskew_off_tier_seconds:proven)
           and on (cluster, clock_zone) last_over_time(cluster_zone:clockskew_off_tier_seconds:proven[1m] offset 30s)
           unless on (cluster) cluster_page:clockskew_due:info{page="ClockSkewOverBudget"}
+          unless on (cluster) (
+              max_over_time(ALERTS{alertname="ClockSkewOverBudget", alertstate="firing"}[3m])
+            unless on (cluster)
+              max by (cluster) (cluster:clockskew_offset_spread_seconds:lower_bound)
+                > min by (cluster) (cluster:clockskew_budget_seconds:min)
+          )
         keep_firing_for: 30s
         labels:
           severity: critical
