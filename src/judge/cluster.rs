@@ -3,7 +3,7 @@
 use crate::model::{
     Clocks, Doubt, Identity, NodeId, PeerEvidence, PeerState, Standing, Target, Zone,
 };
-use crate::skew::{Interval, Member, Nanos, Spread, Verdict, agreed, middle};
+use crate::skew::{Interval, Member, Nanos, Spread, Uptime, Verdict, agreed, middle};
 
 /// Where no peer is near enough to prove the budget, those up to this many times as far as the
 /// nearest still count as near.
@@ -134,6 +134,19 @@ impl<'a> Cluster<'a> {
 
     pub fn fastest_trip(&self, peer: &Peer) -> Option<Nanos> {
         peer.evidence.history.fastest_trip(self.clocks.now.uptime)
+    }
+
+    /// Whether most of the measured peers have moved against this clock since `moment`. It was
+    /// then probably this clock that moved, and it may have been anywhere between two readings.
+    pub fn has_shifted_since(&self, moment: Uptime) -> bool {
+        let moved = |peer: &Peer| {
+            let (filter, (_, clock)) = (&peer.evidence.history.filter, peer.witness()?);
+            let later = filter.newest_first().take_while(|it| it.at > moment);
+            let mut readings = later.chain(filter.as_of(moment));
+            Some(readings.any(|it| it.skew.gap(clock.measured) > self.clocks.budget / 2))
+        };
+        let moves: Vec<_> = self.peers.iter().filter_map(moved).collect();
+        moves.iter().filter(|&&moved| moved).count() * 2 > moves.len()
     }
 
     pub fn spread(&self) -> Option<Spread> {

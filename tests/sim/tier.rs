@@ -120,7 +120,7 @@ fn a_new_poll_does_not_blame_peers_that_were_read_before_this_clock_moved() {
     world.run(0.1);
     // The servers now show what only the wrong peer showed a moment ago.
     world.freeze(0, ms(25.0));
-    world.each_second(40, |world| {
+    world.each_second(80, |world| {
         let named = world.named_by(0);
         assert!(named.iter().all(|host| [0, 4].contains(host)), "{named:?}");
     });

@@ -148,6 +148,32 @@ fn a_poll_from_before_a_freeze_does_not_vouch_for_this_host() {
 }
 
 #[test]
+fn a_host_that_has_just_moved_against_most_peers_names_only_itself() {
+    let named = |moved_at: f64| {
+        let mut scene = Scene::of(&[]);
+        for offset in [0.0, 0.0, 0.0, 0.0, 50.0] {
+            scene.add_peer(
+                |second| offset + if second < moved_at { 0.0 } else { 600.0 },
+                0.1,
+                "",
+            );
+        }
+        scene.named()
+    };
+    assert_eq!([7.0, 8.0].map(named), ["@e", "@"]);
+}
+
+#[test]
+fn a_host_that_has_moved_since_the_poll_names_no_peer_by_it() {
+    let named = |age| {
+        let mut scene = Scene::of(&[]).with_tier(&[0.0; 3], 0.0, age);
+        scene.add_peer(|second| if second < 5.0 { 200.0 } else { 210.0 }, 0.1, "");
+        scene.named()
+    };
+    assert_eq!([1.0, 6.0].map(named), ["a", ""]);
+}
+
+#[test]
 fn a_balancer_has_no_vote_and_an_ntp_server_is_no_voter() {
     let mut scene = Scene::of(&[200.0, 200.0]);
     scene.peers[1].several_clocks = true;

@@ -49,6 +49,17 @@ fn a_lone_server_against_the_cluster_leaves_time_in_dispute() {
 }
 
 #[test]
+fn silent_peers_do_not_hand_trusted_time_to_a_lone_server() {
+    let scene = Scene::of(&[0.0; 6]).standing(&[2, 3, 4, 5], Standing::Down);
+    let trusted = scene
+        .with_tier(&[1_320.0], 0.0, 0.0)
+        .assess()
+        .cluster
+        .trusted_time;
+    assert!(trusted.disputed && trusted.offset.unwrap().contains(Nanos::ZERO));
+}
+
+#[test]
 fn a_far_site_does_not_blur_trusted_time() {
     let scene = Scene::of(&[0.0]).with(&[0.0; 5], 60.0, "");
     assert_eq!(

@@ -7,6 +7,8 @@ use crate::model::{Culprit, NodeId, Target};
 use crate::skew::{Interval, Member, Nanos, Verdict};
 
 const QUORUM: usize = 3;
+/// How long this clock must have held still before it compares others.
+const STEADY_ROUNDS: i64 = 3;
 
 /// The outliers among this host and its peers. Each clock is judged by those near it: the near
 /// peers with the help of this host's servers, and each distant zone by itself.
@@ -19,6 +21,7 @@ pub fn culprits<'a>(
     if (cluster.spread()).is_none_or(|spread| spread.verdict(budget) != Verdict::Over) {
         return Vec::new();
     }
+    let steady_tier = tier.filter(|tier| !near.has_shifted_since(tier.since));
     let this_host = Voter {
         peer: None,
         id: own,
@@ -27,8 +30,8 @@ pub fn culprits<'a>(
     };
     let voter = |peer: &Peer<'a>| {
         let ((id, clock), history) = (peer.witness()?, peer.evidence.history);
-        let under_tier =
-            tier.filter(|_| cluster.other_zone(peer).is_none() && near.contains(&history.target));
+        let under_tier = steady_tier
+            .filter(|_| cluster.other_zone(peer).is_none() && near.contains(&history.target));
         Some(Voter {
             peer: Some(&history.target),
             id,
@@ -64,6 +67,12 @@ pub fn culprits<'a>(
         if !(there.peers.iter()).any(|peer| near.contains(&peer.evidence.history.target)) {
             culprits.extend(vote(&there, false, None));
         }
+    }
+    // This host is judged by single exchanges, which no move of its own can spoil.
+    let round = near.peers.iter().map(|peer| peer.evidence.period).min();
+    if near.has_shifted_since(cluster.clocks.now.uptime - round.unwrap_or_default() * STEADY_ROUNDS)
+    {
+        culprits.retain(|culprit| culprit.peer.is_none());
     }
     culprits
 }

@@ -78,7 +78,10 @@ fn trace() -> String {
             && has("clockskew_ntp_offset_seconds")
             && has("clockskew_kernel_max_error_seconds")
             && has("clockskew_stored_future_timestamp_seconds")
-            && scrape.all("clockskew_stored_down_info", &[]).len() == 2
+            && scrape
+                .all("clockskew_stored_down_info", &[("reason", "connect")])
+                .len()
+                == 2
     });
     exporter.get("/");
     exporter.reload(&config);
