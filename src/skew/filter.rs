@@ -162,6 +162,17 @@ mod tests {
     }
 
     #[test]
+    fn nothing_from_before_a_clearing_comes_back() {
+        let mut filter = after_rounds(&[&[sample(0.0, 6.0, 0.05)], &[sample(1.0, 6.0, 0.3)]]);
+        filter.offer(sample(1.5, 6.0, 0.05));
+        filter.clear();
+        assert_eq!(filter.latest(), None);
+        let poor = sample(2.0, 52.0, 50.1);
+        filter.offer(poor);
+        assert_eq!(filter.commit(Nanos::from_secs(1)), Some(poor));
+    }
+
+    #[test]
     fn a_contradiction_wins_at_once_however_wide() {
         let moved = sample(1.0, 200.0, 40.0);
         let filter = after_rounds(&[&[sample(0.0, 0.0, 0.01)], &[moved]]);

@@ -178,6 +178,47 @@ mod tests {
         assert_eq!(detector.oldest_open(), None);
     }
 
+    /// Has seen one reading a second, from 0, of these skews.
+    fn detector(skews: &[f64], error: f64) -> JumpDetector {
+        let mut detector = JumpDetector::default();
+        for (round, &skew) in skews.iter().enumerate() {
+            detector.observe(sample(round as f64, skew, error));
+        }
+        detector
+    }
+
+    #[test]
+    fn only_a_jump_that_began_before_another_was_seen_goes_alongside_it() {
+        let first = *detector(&[0.0, 50.0], 0.1).oldest_open().unwrap();
+        assert!(detector(&[9.0, 70.0], 0.1).take_alongside(&first).is_some());
+        assert!(
+            detector(&[0.0, 0.0, 50.0], 0.1)
+                .take_alongside(&first)
+                .is_none()
+        );
+    }
+
+    #[test]
+    fn only_sharp_readings_would_have_seen_a_jump() {
+        let jump = *detector(&[0.0, 50.0], 0.0).oldest_open().unwrap();
+        let seen = |error| detector(&[0.0, 0.0], error).would_have_seen(&jump);
+        assert_eq!([12.0, 13.0].map(seen), [true, false]);
+    }
+
+    #[test]
+    fn an_echo_goes_the_same_way_and_most_of_the_distance() {
+        let jump = *detector(&[0.0, 4.0], 0.0).oldest_open().unwrap();
+        let echoes = |moved| {
+            let mut other = Filter::default();
+            for reading in [sample(0.0, 0.0, 0.0), sample(1.0, moved, 0.0)] {
+                other.offer(reading);
+                other.commit(Nanos::ZERO);
+            }
+            jump.is_echoed_in(&other, ms(500.0))
+        };
+        assert_eq!([3.0, 2.9, -4.0].map(echoes), [true, false, false]);
+    }
+
     #[test]
     fn a_wide_reading_that_just_misses_the_last_one_hides_no_jump() {
         assert_eq!(

@@ -138,6 +138,12 @@ mod tests {
     }
 
     #[test]
+    fn one_reading_proves_this_hosts_own_skew_to_a_peer() {
+        let spread = spread_with_own_clock(&[&[sample(0.0, 0.0, 0.1), sample(1.0, 9.0, 0.1)]]);
+        assert_eq!(spread.lower, ms(8.9));
+    }
+
+    #[test]
     fn two_peers_can_be_over_budget_while_each_is_within() {
         let spread = spread_with_own_clock(&[&[sample(0.0, 3.0, 0.1)], &[sample(0.0, -3.0, 0.1)]]);
         assert_eq!(
