@@ -139,7 +139,8 @@ mod tests {
 
     #[test]
     fn one_reading_proves_this_hosts_own_skew_to_a_peer() {
-        let spread = spread_with_own_clock(&[&[sample(0.0, 0.0, 0.1), sample(1.0, 9.0, 0.1)]]);
+        let moved = [sample(0.0, 0.0, 0.1), sample(1.0, 9.0, 0.1)];
+        let spread = spread_with_own_clock(&[&moved, &moved[..1]]);
         assert_eq!(spread.lower, ms(8.9));
     }
 

@@ -135,7 +135,8 @@ fn this_host_is_no_peer_whether_its_exporter_runs_or_not() {
     check(&[own], &[]).assert_concludes(1, "names only this host");
     // As behind a NAT, where only the id on the wire gives it away.
     let detour = Relay::start(own, Link::default(), Link::default());
-    check(&[detour.address], &[]).assert_concludes(1, "names only this host");
+    // The budget keeps a relay on a busy machine from passing for a distant clone.
+    check(&[detour.address], &["--budget=1s"]).assert_concludes(1, "names only this host");
 
     drop(running);
     check(&peers, &[]).assert_concludes(0, "this host and 1 peer");
