@@ -4,6 +4,9 @@ use super::cluster::Cluster;
 use crate::model::{PeerEvidence, PeerReport};
 use crate::skew::{Drift, Nanos, Rate, Trail, median_rate};
 
+/// Wander does not grow with the budget, so a large budget need not wait for more than this.
+const WIDEST_WANDER: Nanos = Nanos::from_millis(2);
+
 pub fn drift(peer: &PeerEvidence) -> Option<Drift> {
     peer.reading?;
     let steady_since = peer.history.jump_detector.steady_since();
@@ -19,7 +22,9 @@ pub fn time_to_budget(drift: Drift, peer: &PeerEvidence, budget: Nanos) -> Optio
         true => reading.skew.low() - trail.low(),
         false => trail.high() - reading.skew.high(),
     };
-    drift.time_to(budget).filter(|_| travelled >= budget / 3)
+    drift
+        .time_to(budget)
+        .filter(|_| travelled >= WIDEST_WANDER.min(budget / 3))
 }
 
 fn exporters(peers: &[PeerReport]) -> impl Iterator<Item = &PeerReport> {
