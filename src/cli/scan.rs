@@ -92,7 +92,7 @@ pub fn run(args: &Args, clock: Clock) -> anyhow::Result<Verdict> {
     } else {
         survey(settings, clock, Nanos::ZERO, |_| false)?.1
     };
-    let assessment = prober.assess(stores);
+    let assessment = prober.assess(stores, Default::default());
     let audit = Audit::new(&assessment, problems);
     print(if args.json {
         serde_json::to_string_pretty(&audit)?

@@ -44,7 +44,10 @@ pub fn survey(
         let (mut ids, mut restarted) = (HashMap::new(), false);
         loop {
             tokio::time::sleep(LOOK_INTERVAL).await;
-            let (ready, assessment) = (prober.is_ready(), prober.assess(Vec::new()));
+            let (ready, assessment) = (
+                prober.is_ready(),
+                prober.assess(Vec::new(), Default::default()),
+            );
             let elapsed = clock.uptime() - began;
             // Only more rounds can tell a peer that has restarted from a balancer.
             for (peer, id) in assessment

@@ -14,7 +14,7 @@ use super::{health, lock};
 use crate::clock::{self, Clock, StepAlarm, TICK};
 use crate::config::Settings;
 use crate::judge::{self, Record};
-use crate::model::{Assessment, Evidence, Failure, NodeId, StoreEvidence};
+use crate::model::{Assessment, Evidence, Failure, KnownHosts, NodeId, StoreEvidence};
 use crate::peers::{Assignment, Standings};
 use crate::probe::socket::{Inbox, Queue, Socket};
 use crate::probe::{Link, Stamp, Transmit};
@@ -81,10 +81,11 @@ impl Prober {
     }
 
     /// `stores` must be gathered first, or data that was written meanwhile would be in the future.
-    pub fn assess(&self, stores: Vec<StoreEvidence>) -> Assessment {
+    pub fn assess(&self, stores: Vec<StoreEvidence>, known_hosts: KnownHosts) -> Assessment {
         let node = lock(&self.node);
         let evidence = Evidence {
             stores,
+            known_hosts,
             ..node.evidence(self.clock.now())
         };
         judge::assess(&evidence, &node.observer())

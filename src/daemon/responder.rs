@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use super::{health, lock};
 use crate::clock::Clock;
 use crate::config::Settings;
-use crate::model::{NodeId, ResponderReport};
+use crate::model::{KnownHosts, NodeId, ResponderReport};
 use crate::probe::Responder;
 use crate::probe::socket::{Inbox, Outbox, Queue, Socket};
 
@@ -42,6 +42,14 @@ impl Answering {
 
     pub fn admit(&self, known: Arc<HashSet<IpAddr>>) {
         lock(&self.0).allow.known_peers = known;
+    }
+
+    pub fn known_hosts(&self) -> KnownHosts {
+        let responder = lock(&self.0);
+        KnownHosts {
+            listed: responder.allow.known_peers.clone(),
+            callers: responder.callers.clone(),
+        }
     }
 
     pub fn report(&self) -> ResponderReport {

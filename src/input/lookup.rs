@@ -1,7 +1,7 @@
-//! The addresses of a host name.
+//! The addresses of a host name, and of this host.
 
 use std::io;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 
 use hickory_resolver::Hosts;
 use hickory_resolver::proto::op::Query;
@@ -30,4 +30,15 @@ fn in_hosts_file(name: &str, port: u16) -> Option<Vec<SocketAddr>> {
     let records = lookups.iter().flatten().flat_map(|lookup| lookup.answers());
     let addresses = records.filter_map(|record| Some((record.data.ip_addr()?, port).into()));
     Some(addresses.collect::<Vec<_>>()).filter(|addresses| !addresses.is_empty())
+}
+
+/// This host's. Empty where a sandbox forbids netlink.
+pub fn interface_addresses() -> Vec<IpAddr> {
+    let interfaces = nix::ifaddrs::getifaddrs().into_iter().flatten();
+    let addresses = interfaces.filter_map(|interface| {
+        let address = interface.address?;
+        let v4 = address.as_sockaddr_in().map(|v4| v4.ip().into());
+        v4.or(address.as_sockaddr_in6().map(|v6| v6.ip().into()))
+    });
+    addresses.collect()
 }

@@ -5,6 +5,6 @@ mod lookup;
 mod text;
 pub mod values;
 
-pub use lookup::resolve;
+pub use lookup::{interface_addresses, resolve};
 pub use text::read_text;
 pub use values::{Pace, Period, from_text};

@@ -1,5 +1,6 @@
 //! The one judgement. Every verdict, name, finding and reason comes from [`assess`], which is pure.
 
+mod clients;
 mod cluster;
 mod fitness;
 mod forecast;

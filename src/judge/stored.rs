@@ -1,5 +1,6 @@
 //! Stored timestamps against trusted time. They are judged afresh each time, as a lead shrinks.
 
+use super::clients::Lookout;
 use super::cluster::Cluster;
 use super::writes;
 use crate::model::{
@@ -20,6 +21,7 @@ pub fn judge(evidence: &Evidence, cluster: &Cluster, trusted: TrustedTime) -> St
         trusted,
         budget: evidence.clocks.budget,
         unconfirmed: unconfirmed(evidence, cluster, trusted.source),
+        lookout: Lookout::of(evidence),
     };
     let sources = evidence.stores.iter().map(|store| present.judge(store));
     let sources: Vec<_> = sources.collect();
@@ -50,6 +52,7 @@ struct Present {
     trusted: TrustedTime,
     budget: Nanos,
     unconfirmed: Option<StoreDoubt>,
+    lookout: Lookout,
 }
 
 impl Present {
@@ -109,6 +112,7 @@ impl Present {
             sstables,
             log: (scan.log.as_ref()).map(|log| writes::judge(log, self.latest_time(), self.budget)),
             nodes: fresh.nodes.iter().map(|clock| self.node(clock)).collect(),
+            clients: (fresh.clients.as_ref()).map(|clients| self.lookout.judge(clients)),
             oldest_write_transaction: fresh.oldest_write_transaction,
         }
     }
@@ -224,6 +228,7 @@ mod tests {
             trusted,
             budget: BUDGET,
             unconfirmed: None,
+            lookout: Lookout::default(),
         };
         present.judge(&StoreEvidence {
             source: Store::Sstable,

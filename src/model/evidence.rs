@@ -5,8 +5,8 @@ use std::net::SocketAddr;
 use serde::Serialize;
 
 use super::{
-    Claims, ClockEvent, ClockReport, Failure, Identity, Ignored, Jumps, NodeId, Now, PeerList,
-    Stamping, Standing, StoreEvidence, Target, Zone,
+    Claims, ClockEvent, ClockReport, Failure, Identity, Ignored, Jumps, KnownHosts, NodeId, Now,
+    PeerList, Stamping, Standing, StoreEvidence, Target, Zone,
 };
 use crate::label::Tally;
 use crate::skew::{Filter, JumpDetector, Nanos, Path, Sample, Trail, Uptime};
@@ -18,6 +18,7 @@ pub struct Evidence<'a> {
     pub node_jumps: Jumps,
     pub activity: Activity,
     pub stores: Vec<StoreEvidence>,
+    pub known_hosts: KnownHosts,
 }
 
 /// The measured clocks at one moment.

@@ -53,6 +53,8 @@ pub struct PeerList {
     pub length: usize,
     /// It is above the mesh limit, so only witnesses are probed.
     pub sampled: bool,
+    /// How many of its highest ranks every host then probes.
+    pub witnesses: usize,
     pub discovery: DiscoveryProgress,
     /// This node's zone.
     pub zone: Option<Zone>,

@@ -2,12 +2,12 @@
 
 use super::Node;
 use super::peer::Peer;
-use crate::model::{Activity, Clocks, Evidence, Identity, Now, PeerEvidence, Standing};
+use crate::model::{Activity, Clocks, Evidence, Identity, KnownHosts, Now, PeerEvidence, Standing};
 use crate::peers::Standings;
 use crate::skew::{ASSUMED_DRIFT, Nanos, Sample, Uptime, Verdict};
 
 impl<O> Node<O> {
-    /// Without stored data, which the node does not see.
+    /// Without stored data and known hosts, which the node does not see.
     pub fn evidence(&self, now: Now) -> Evidence<'_> {
         let mut probe_failures = self.departed_failures.clone();
         for peer in &self.peers {
@@ -24,6 +24,7 @@ impl<O> Node<O> {
                 events: self.events.iter().cloned().collect(),
             },
             stores: Vec::new(),
+            known_hosts: KnownHosts::default(),
         }
     }
 

@@ -109,6 +109,7 @@ impl Chooser {
             list: PeerList {
                 length,
                 sampled,
+                witnesses: self.policy.witnesses,
                 discovery,
                 zone: zone.cloned(),
                 zones: self.roster.zone_count(),

@@ -2,6 +2,7 @@
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
+use crate::input;
 use crate::model::Target;
 
 #[derive(Clone, Debug)]
@@ -28,7 +29,7 @@ impl ThisHost {
         let name = nix::unistd::gethostname().unwrap_or_default();
         Self {
             name: name.to_string_lossy().to_ascii_lowercase(),
-            addresses: interface_addresses(),
+            addresses: input::interface_addresses(),
             listen,
         }
     }
@@ -51,15 +52,4 @@ impl ThisHost {
             None => listed == own || shortens(listed, own) || shortens(own, listed),
         }
     }
-}
-
-/// Empty where a sandbox forbids netlink.
-fn interface_addresses() -> Vec<IpAddr> {
-    let interfaces = nix::ifaddrs::getifaddrs().into_iter().flatten();
-    let addresses = interfaces.filter_map(|interface| {
-        let address = interface.address?;
-        let v4 = address.as_sockaddr_in().map(|v4| v4.ip().into());
-        v4.or(address.as_sockaddr_in6().map(|v6| v6.ip().into()))
-    });
-    addresses.collect()
 }

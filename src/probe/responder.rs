@@ -8,7 +8,7 @@ use super::packet::{
 };
 use super::{AllowList, Datagram, Keyring, Mode, NtpTime, Packet};
 use crate::clock::{Reading, StepDetector};
-use crate::model::{Handled, NodeId, ResponderReport};
+use crate::model::{Callers, Handled, NodeId, ResponderReport};
 use crate::skew::{Nanos, WallTime};
 
 /// A client needs its slot for one round trip, so this serves a witness of any fleet.
@@ -19,6 +19,7 @@ pub struct Responder {
     pub allow: AllowList,
     pub keys: Keyring,
     pub report: ResponderReport,
+    pub callers: Callers,
     id: NodeId,
     precision: i8,
     departures: Departures,
@@ -33,6 +34,7 @@ impl Responder {
             allow: AllowList::default(),
             keys: Keyring::default(),
             report: ResponderReport::default(),
+            callers: Callers::default(),
             id,
             precision: resolution.max(Nanos(1)).as_secs_f64().log2().ceil() as i8,
             departures: Departures::default(),
@@ -43,6 +45,7 @@ impl Responder {
 
     /// Call this after receiving packets and before handling them.
     pub fn handle_clock(&mut self, reading: Reading) {
+        self.callers.advance_to(reading.now.uptime);
         if self.steps.observe(reading).is_some() {
             self.departures = Departures::default();
             self.stepped_at = reading.now.wall;
@@ -64,6 +67,9 @@ impl Responder {
             Err(refusal) => (refusal, None),
         };
         self.report.requests.count(handled);
+        if matches!(handled, Handled::Basic | Handled::Interleaved) {
+            self.callers.hear(from);
+        }
         reply
     }
 

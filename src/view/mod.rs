@@ -1,6 +1,7 @@
 //! Puts an assessment into words, tables and log lines. Nothing here compares with a budget.
 
 pub mod audit;
+mod clients;
 pub mod log;
 mod phrases;
 pub mod sentence;

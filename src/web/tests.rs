@@ -44,7 +44,7 @@ async fn get(path: &str, change: impl FnOnce(&mut Fixed)) -> (u16, String) {
         snapshot: Snapshot {
             version: "",
             simulated_offset: Nanos::ZERO,
-            node: prober.assess(Vec::new()),
+            node: prober.assess(Vec::new(), Default::default()),
             responder: Default::default(),
             discovery: Vec::new(),
             last_reload_successful: true,

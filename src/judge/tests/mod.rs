@@ -1,6 +1,7 @@
 //! `assess` on evidence that is written out by hand. `tests/sim` has it on real histories.
 
 mod blame;
+mod clients;
 mod references;
 mod scopes;
 mod trust;
@@ -166,6 +167,7 @@ impl Scene {
             node_jumps: Jumps::default(),
             activity: Activity::default(),
             stores: self.stores.clone(),
+            known_hosts: KnownHosts::default(),
         }
     }
 

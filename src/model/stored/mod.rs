@@ -1,5 +1,6 @@
 //! Timestamps in stored data: what scans saw, and which of it lies in the future.
 
+mod clients;
 mod failure;
 mod report;
 mod scan;
@@ -7,6 +8,7 @@ mod table;
 mod timestamp;
 mod writes;
 
+pub use self::clients::*;
 pub use self::failure::*;
 pub use self::report::*;
 pub use self::scan::*;

@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::{
-    Cause, FileState, Lead, LogReport, NodeClock, ScanFailure, ScanReason, Store, Timestamp,
+    Cause, ClientsReport, FileState, Lead, LogReport, NodeClock, ScanFailure, ScanReason, Store,
+    Timestamp,
 };
 use crate::label::Tally;
 use crate::model::Target;
@@ -48,6 +49,7 @@ pub struct StoreReport {
     #[serde(skip)]
     pub log: Option<LogReport>,
     pub nodes: Vec<NodeClockReport>,
+    pub clients: Option<ClientsReport>,
     #[serde(rename = "oldest_write_transaction_seconds")]
     pub oldest_write_transaction: Option<Nanos>,
 }
@@ -116,6 +118,6 @@ pub struct NodeClockReport {
     pub clock: NodeClock,
     /// Of its offset.
     pub verdict: Option<Verdict>,
-    /// Whether its generator's lead exceeds the budget.
+    /// Whether its generator's lead exceeds the budget, so that its own stamps may lead too.
     pub stamps_ahead: bool,
 }

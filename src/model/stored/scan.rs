@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{LogScan, ScanFailure, TableName, Timestamp};
+use super::{ClientScan, LogScan, ScanFailure, TableName, Timestamp};
 use crate::label::{Tally, labels};
 use crate::skew::{Interval, Nanos, Uptime};
 
@@ -46,6 +46,7 @@ pub struct Scan {
     pub sstables: Vec<Sstable>,
     pub log: Option<LogScan>,
     pub nodes: Vec<NodeClock>,
+    pub clients: Option<ClientScan>,
     pub oldest_write_transaction: Option<Nanos>,
 }
 
@@ -126,7 +127,8 @@ pub struct NodeClock {
     pub node: String,
     /// The server's clock minus this one. Absent if it did not answer.
     pub offset: Option<Interval>,
-    /// How far Cassandra's timestamp generator is proven to lead the node's own clock.
+    /// How far Cassandra's `now()` is proven to lead the node's own clock: what is left of a
+    /// backward step. Write timestamps have another generator, which no query shows.
     #[serde(rename = "generator_lead_seconds")]
     pub generator_lead: Option<Nanos>,
 }

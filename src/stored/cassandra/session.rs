@@ -25,6 +25,9 @@ use super::Settings;
 use crate::model::{ScanFailure, ScanReason};
 use crate::stored::password;
 
+/// By this, every exporter tells exporters' connections from those of writers.
+pub const DRIVER_NAME: &str = env!("CARGO_PKG_NAME");
+
 /// Opens connections to the listed nodes and, with `all_nodes`, to the other members.
 pub async fn connect(settings: &Settings, all_nodes: bool) -> Result<Session, ScanFailure> {
     let limit = settings.timeout.0;
@@ -36,13 +39,17 @@ pub async fn connect(settings: &Settings, all_nodes: bool) -> Result<Session, Sc
         .retry_policy(Arc::new(FallthroughRetryPolicy))
         .request_timeout(Some(limit.to_duration()));
     let tls = settings.tls.as_ref().map(|tls| tls.load()).transpose()?;
+    let identity = SelfIdentity::new()
+        .with_application_name(DRIVER_NAME)
+        .with_custom_driver_name(DRIVER_NAME)
+        .with_custom_driver_version(env!("CARGO_PKG_VERSION"));
     let mut builder = SessionBuilder::new()
         .known_nodes_addr(&addresses)
         .default_execution_profile_handle(profile.build().into_handle())
         .connection_timeout(limit.to_duration())
         .fetch_schema_metadata(false)
         .pool_size(PoolSize::PerHost(NonZeroUsize::MIN))
-        .custom_identity(SelfIdentity::new().with_application_name(env!("CARGO_PKG_NAME")))
+        .custom_identity(identity)
         .tls_context(tls.map(Arc::new));
     let password = password::read(
         settings.password_file.as_deref(),

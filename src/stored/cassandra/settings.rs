@@ -3,10 +3,12 @@
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 
+use ipnet::IpNet;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-use crate::input::{Pace, Period};
+use crate::input::values::{List, Network};
+use crate::input::{Pace, Period, limits};
 use crate::model::TableName;
 use crate::model::Target;
 use crate::stored::name::ConnectionName;
@@ -39,6 +41,11 @@ pub struct Settings {
     /// The most rows to read from each table in one scan.
     #[serde(default = "default_sample_rows")]
     pub sample_rows: NonZeroU16,
+    /// Whether to look for clients whose clocks nothing measures.
+    #[serde(default = "enabled")]
+    pub clients: bool,
+    #[serde(default, deserialize_with = "networks")]
+    pub ignore_clients: Vec<IpNet>,
     /// Whether the members are also peers to probe.
     #[serde(default)]
     pub discover_peers: bool,
@@ -67,4 +74,9 @@ fn nodes<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Target>, D::E
     let names = Vec::<String>::deserialize(deserializer)?;
     let targets = names.iter().map(|name| Target::parse(name, NATIVE_PORT));
     targets.collect::<Result<_, _>>().map_err(D::Error::custom)
+}
+
+fn networks<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<IpNet>, D::Error> {
+    let networks = List::<Network, { limits::NETWORKS }>::deserialize(deserializer)?;
+    Ok(networks.map(|Network(network)| network).collect())
 }

@@ -265,6 +265,7 @@ fn stored() -> StoredReport {
         sstables: Vec::new(),
         log: None,
         nodes: Vec::new(),
+        clients: None,
         oldest_write_transaction: None,
     };
     let timestamp = Timestamp(1_800_003_600_000_000);
@@ -287,7 +288,20 @@ fn stored() -> StoredReport {
         files: Some(Tally::<FileState>::default()),
         ..starting(Store::Sstable, "")
     };
+    let clients = |unwatched, doubt| ClientsReport {
+        connected: 5,
+        ignored: 1,
+        unwatched,
+        doubt,
+        stranger_count: 2,
+        strangers: Vec::new(),
+    };
+    let far_database = StoreReport {
+        clients: Some(clients(None, Some(ClientDoubt::NotProbed))),
+        ..starting(Store::Cql, "far")
+    };
     let database = StoreReport {
+        clients: Some(clients(Some(2), None)),
         nodes: vec![NodeClockReport {
             clock: NodeClock {
                 node: "db-1:9042".into(),
@@ -302,6 +316,6 @@ fn stored() -> StoredReport {
     };
     StoredReport {
         verdict: Verdict::Over,
-        sources: vec![files, database],
+        sources: vec![files, database, far_database],
     }
 }
