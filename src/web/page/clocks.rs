@@ -1,6 +1,7 @@
 //! Every measured clock as an error bar against the budget.
 
-use super::html::{Html, html};
+use maud::{Markup, html};
+
 use super::scale::{Scale, Share, signed};
 use super::section;
 use super::tone::{Tone, state_of};
@@ -31,7 +32,7 @@ enum Bar {
     Missing(&'static str),
 }
 
-pub fn render(node: &Assessment) -> Html {
+pub fn render(node: &Assessment) -> Markup {
     let databases = node.stored.sources.iter().flat_map(|source| {
         let row = |clock| Row::database(clock, &source.database);
         source.nodes.iter().map(row)
@@ -45,34 +46,39 @@ pub fn render(node: &Assessment) -> Html {
     groups.push(("Database servers".to_owned(), worst_first(databases)));
     let rows = || groups.iter().flat_map(|(_, rows)| rows);
 
-    let hint = match node.peers.len() {
-        0 => html!(
-            "<p class=\"empty\">No other host is measured. Run the exporter on each host and name \
-             the others with <code>--peer HOST</code> or <code>peers.targets</code>.</p>"
-        ),
-        _ => Html::default(),
+    let hint = html! {
+        @if node.peers.is_empty() {
+            p .empty {
+                "No other host is measured. Run the exporter on each host and name the others with "
+                code { "--peer HOST" } " or " code { "peers.targets" } "."
+            }
+        }
     };
     if rows().count() == 1 {
         return section("clocks", "Clocks", "", hint);
     }
 
     let scale = Scale::covering(node.budget, rows().filter_map(Row::reach));
-    let groups = groups.iter().filter(|(_, rows)| !rows.is_empty()).map(|(title, rows)| {
-        html!(
-            "<tbody><tr class=\"group\"><th scope=\"rowgroup\" colspan=\"5\">{title}</th></tr>\n{rows}</tbody>",
-            title,
-            rows = Html::from_iter(rows.iter().map(|row| row.render(scale)))
-        )
-    });
-    let table = html!(
-        r#"<table><thead><tr><th class="name"><span class="unseen">Clock</span></th>
-<th class="state"><span class="unseen">State</span></th><th class="plot">{axis}</th>
-<th class="skew">Skew</th><th class="trip">Round trip</th></tr></thead>
-{groups}</table>{hint}"#,
-        axis = axis(scale),
-        groups = Html::from_iter(groups),
-        hint
-    );
+    let table = html! {
+        table {
+            thead {
+                tr {
+                    th .name { span .unseen { "Clock" } }
+                    th .state { span .unseen { "State" } }
+                    th .plot { (axis(scale)) }
+                    th .skew { "Skew" }
+                    th .trip { "Round trip" }
+                }
+            }
+            @for (title, rows) in groups.iter().filter(|(_, rows)| !rows.is_empty()) {
+                tbody {
+                    tr .group { th scope="rowgroup" colspan="5" { (title) } }
+                    @for row in rows { (row.render(scale)) }
+                }
+            }
+        }
+        (hint)
+    };
     let caption = "Each clock minus this one, with its error bar. \
                    The shaded band is the budget; outside it the scale is logarithmic.";
     section("clocks", "Clocks", caption, table)
@@ -194,46 +200,39 @@ impl Row {
         }
     }
 
-    fn render(&self, scale: Scale) -> Html {
-        let state = match self.tone {
-            tone if self.outlier => tone.badge("outlier"),
-            Tone::Neutral => Html::default(),
-            tone => tone.badge(self.badge.unwrap_or(tone.as_str())),
-        };
-        let (plot, skew, round_trip) = match self.bar {
-            Bar::Reference => (
-                bar(Interval::ZERO, self.tone, scale),
-                html!("<small>reference</small>"),
-                None,
-            ),
-            Bar::Missing(why) => (
-                html!("<p>{why}</p>", why),
-                html!("<small>no data</small>"),
-                None,
-            ),
-            Bar::Measured { skew, round_trip } => {
-                let (estimate, error) = (signed(skew.estimate()), skew.error());
-                let text = html!(
-                    "<b>{estimate}</b> <small>± {error}</small>",
-                    estimate,
-                    error
-                );
-                (bar(skew, self.tone, scale), text, round_trip)
+    fn render(&self, scale: Scale) -> Markup {
+        html! {
+            tr .(self.tone) {
+                th .name scope="row" {
+                    (self.name)
+                    @if let Some(note) = &self.note { " " small { (note) } }
+                }
+                td .state {
+                    @if self.outlier {
+                        (self.tone.badge("outlier"))
+                    } @else if self.tone != Tone::Neutral {
+                        (self.tone.badge(self.badge.unwrap_or(self.tone.as_str())))
+                    }
+                }
+                @match self.bar {
+                    Bar::Reference => {
+                        td .plot { (bar(Interval::ZERO, self.tone, scale)) }
+                        td .skew { small { "reference" } }
+                        td .trip {}
+                    }
+                    Bar::Missing(why) => {
+                        td .plot { p { (why) } }
+                        td .skew { small { "no data" } }
+                        td .trip {}
+                    }
+                    Bar::Measured { skew, round_trip } => {
+                        td .plot { (bar(skew, self.tone, scale)) }
+                        td .skew { b { (signed(skew.estimate())) } " " small { "± " (skew.error()) } }
+                        td .trip { @if let Some(round_trip) = round_trip { (round_trip) } }
+                    }
+                }
             }
-        };
-        html!(
-            r#"<tr class="{tone}"><th scope="row" class="name">{name} <small>{note}</small></th>
-<td class="state">{state}</td><td class="plot">{plot}</td>
-<td class="skew">{skew}</td><td class="trip">{round_trip}</td></tr>
-"#,
-            tone = self.tone,
-            name = &self.name,
-            note = self.note.as_deref().unwrap_or_default(),
-            state,
-            plot,
-            skew,
-            round_trip = round_trip.map(Html::text).unwrap_or_default(),
-        )
+        }
     }
 }
 
@@ -270,30 +269,26 @@ fn across(position: f64) -> Share {
     Share(position.midpoint(1.0))
 }
 
-fn axis(scale: Scale) -> Html {
-    let labels = scale.ticks().map(|(value, position)| {
-        html!(
-            r#"<text x="{x}" y="70%">{value}</text>"#,
-            x = across(position),
-            value = signed(value)
-        )
-    });
-    html!(
-        r#"<svg class="axis" role="img" aria-label="Scale">{labels}</svg>"#,
-        labels = Html::from_iter(labels)
-    )
+fn axis(scale: Scale) -> Markup {
+    html! {
+        svg .axis role="img" aria-label="Scale" {
+            @for (value, position) in scale.ticks() {
+                text x=(across(position)) y="70%" { (signed(value)) }
+            }
+        }
+    }
 }
 
-fn bar(skew: Interval, tone: Tone, scale: Scale) -> Html {
+fn bar(skew: Interval, tone: Tone, scale: Scale) -> Markup {
     let x = |value| across(scale.position(value));
-    html!(
-        r##"<svg aria-hidden="true"><g class="bar">
-<line x1="{low}" x2="{high}" y1="50%" y2="50%"/>
-<line x1="{low}" x2="{low}" y1="36%" y2="64%"/><line x1="{high}" x2="{high}" y1="36%" y2="64%"/>
-</g><use href="#mark-{tone}" x="{estimate}" y="50%"/></svg>"##,
-        low = x(skew.low()),
-        high = x(skew.high()),
-        estimate = x(skew.estimate()),
-        tone
-    )
+    let (low, high) = (x(skew.low()), x(skew.high()));
+    html! {
+        svg aria-hidden="true" {
+            g .bar {
+                line x1=(low) x2=(high) y1="50%" y2="50%" {}
+                @for end in [low, high] { line x1=(end) x2=(end) y1="36%" y2="64%" {} }
+            }
+            use href={ "#mark-" (tone) } x=(x(skew.estimate())) y="50%" {}
+        }
+    }
 }

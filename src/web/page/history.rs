@@ -1,6 +1,7 @@
 //! The last few minutes, as two charts.
 
-use super::html::{Html, html};
+use maud::{Markup, html};
+
 use super::scale::{Scale, Share, signed};
 use super::section;
 use crate::model::{Assessment, HistoryPoint};
@@ -43,25 +44,20 @@ struct Slice {
     reading: Reading,
 }
 
-pub fn render(node: &Assessment) -> Html {
+pub fn render(node: &Assessment) -> Markup {
     if node.history.iter().all(|point| point.spread.is_none()) {
-        let empty =
-            html!("<p class=\"empty\">No peer has been measured in the last few minutes.</p>");
+        let empty = html! { p .empty { "No peer has been measured in the last few minutes." } };
         return section("history", "History", "", empty);
     }
-    let charts = CHARTS
-        .iter()
-        .map(|chart| chart.render(&node.history, node.budget));
-    let charts = html!(
-        "<div class=\"pair\">{charts}</div>",
-        charts = Html::from_iter(charts)
-    );
+    let charts = html! {
+        div .pair { @for chart in &CHARTS { (chart.render(&node.history, node.budget)) } }
+    };
     let caption = "The worst of each moment. A gap is time without a measurement.";
     section("history", "History", caption, charts)
 }
 
 impl Chart {
-    fn render(&self, history: &[HistoryPoint], budget: Nanos) -> Html {
+    fn render(&self, history: &[HistoryPoint], budget: Nanos) -> Markup {
         let oldest = history.first().map_or(Nanos::ZERO, |point| point.age) - LONGEST_SLICE;
         let minutes = (oldest.as_secs_f64() / MINUTE.as_secs_f64())
             .ceil()
@@ -77,30 +73,30 @@ impl Chart {
             .ticks()
             .into_iter()
             .filter(|&(_, position)| self.signed || position >= 0.0);
-        let ticks = ticks.map(|(value, position)| {
-            html!(
-                r#"<line class="{kind}" x2="100%" y1="{y}" y2="{y}"/><text class="y" x="-8" y="{y}">{label}</text>"#,
-                kind = if value.abs() == budget { "limit" } else { "grid" },
-                y = Share(self.down(position)),
-                label = self.label(value)
-            )
-        });
         let (line, bounds) = paths(&slices, |value| self.down(scale.position(value)));
-        html!(
-            r#"<figure><figcaption>{title} <small>worst {worst}</small></figcaption>
-<div class="chart"><svg role="img" aria-label="{title}, over the last {minutes} min">
-<rect class="budget" y="{band_top}" width="100%" height="50%"/>{ticks}
-<svg viewBox="0 0 1 1" preserveAspectRatio="none"><path class="bounds" d="{bounds}"/><path class="line" d="{line}"/></svg>
-<text y="100%" dy="18">{minutes} min ago</text><text class="now" x="100%" y="100%" dy="18">now</text>
-</svg></div></figure>"#,
-            title = self.title,
-            worst = worst.map_or_else(|| "unknown".to_owned(), |value| self.label(value)),
-            band_top = Share(self.down(scale.position(budget))),
-            ticks = Html::from_iter(ticks),
-            minutes,
-            bounds,
-            line,
-        )
+        let worst = worst.map_or("unknown".to_owned(), |value| self.label(value));
+        let y = |position| Share(self.down(position));
+        html! {
+            figure {
+                figcaption { (self.title) " " small { "worst " (worst) } }
+                div .chart {
+                    svg role="img" aria-label={ (self.title) ", over the last " (minutes) " min" } {
+                        rect .budget y=(y(scale.position(budget))) width="100%" height="50%" {}
+                        @for (value, position) in ticks {
+                            @let kind = if value.abs() == budget { "limit" } else { "grid" };
+                            line .(kind) x2="100%" y1=(y(position)) y2=(y(position)) {}
+                            text .y x="-8" y=(y(position)) { (self.label(value)) }
+                        }
+                        svg viewBox="0 0 1 1" preserveAspectRatio="none" {
+                            path .bounds d=(bounds) {}
+                            path .line d=(line) {}
+                        }
+                        text y="100%" dy="18" { (minutes) " min ago" }
+                        text .now x="100%" y="100%" dy="18" { "now" }
+                    }
+                }
+            }
+        }
     }
 
     fn slices(&self, history: &[HistoryPoint], window: Nanos) -> Vec<Slice> {

@@ -1,33 +1,35 @@
 //! Clock events, and the state of this host's own clock.
 
-use super::html::{Html, html};
+use maud::{Markup, html};
+
 use super::section;
 use crate::model::{Assessment, ClockEvent, Leap, TimeSource};
 use crate::skew::WallTime;
 
 const EVENTS_SHOWN: usize = 10;
 
-pub fn render(node: &Assessment) -> Html {
-    html!(
-        "<div class=\"pair\">{events}{state}</div>",
-        events = section("events", "Clock events", "", events(&node.activity.events)),
-        state = section("host", "This host", "", state(node)),
-    )
+pub fn render(node: &Assessment) -> Markup {
+    html! {
+        div .pair {
+            (section("events", "Clock events", "", events(&node.activity.events)))
+            (section("host", "This host", "", state(node)))
+        }
+    }
 }
 
 pub fn date_and_time(time: WallTime) -> String {
     time.to_string().replace('T', " ").replace('Z', " UTC")
 }
 
-fn events(events: &[ClockEvent]) -> Html {
+fn events(events: &[ClockEvent]) -> Markup {
     if events.is_empty() {
-        return html!("<p class=\"empty\">No step, jump, suspend or stall since start-up.</p>");
+        return html! { p .empty { "No step, jump, suspend or stall since start-up." } };
     }
     let newest = events.iter().rev().take(EVENTS_SHOWN);
     list(newest.map(|event| (date_and_time(event.time), event.to_string())))
 }
 
-fn state(node: &Assessment) -> Html {
+fn state(node: &Assessment) -> Markup {
     let clock = &node.activity.clock;
     let trusted = match node.cluster.trusted_time.source {
         _ if node.cluster.trusted_time.disputed => "disputed by the only NTP server",
@@ -71,11 +73,8 @@ fn state(node: &Assessment) -> Html {
     )
 }
 
-fn list(entries: impl Iterator<Item = (String, String)>) -> Html {
-    let entries = entries
-        .map(|(term, text)| html!("<div><dt>{term}</dt><dd>{text}</dd></div>\n", term, text));
-    html!(
-        "<dl class=\"facts\">{entries}</dl>",
-        entries = Html::from_iter(entries)
-    )
+fn list(entries: impl Iterator<Item = (String, String)>) -> Markup {
+    html! {
+        dl .facts { @for (term, text) in entries { div { dt { (term) } dd { (text) } } } }
+    }
 }

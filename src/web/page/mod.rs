@@ -3,16 +3,26 @@
 mod clocks;
 mod history;
 mod host;
-mod html;
 mod notices;
 mod scale;
 mod stored;
 mod summary;
 mod tone;
 
-use self::html::{Html, Markup, html};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
 use self::summary::Headline;
+use self::tone::{Tone, icon};
 use crate::model::Snapshot;
+
+// The only markup that is not escaped.
+const STYLE: PreEscaped<&str> = PreEscaped(include_str!("assets/page.css"));
+const SCRIPT: PreEscaped<&str> = PreEscaped(include_str!("assets/refresh.js"));
+const SHAPES: PreEscaped<&str> = PreEscaped(include_str!("assets/shapes.svg"));
+
+const FAVICON: &str = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' \
+    viewBox='0 0 20 20' fill='none' stroke='%23778' stroke-width='2' stroke-linecap='round'%3E\
+    %3Ccircle cx='10' cy='10' r='8.5'/%3E%3Cpath d='M10 5v5l3.5 2'/%3E%3C/svg%3E";
 
 pub struct Page {
     pub body: String,
@@ -22,35 +32,35 @@ pub struct Page {
 
 /// `fault` says why the exporter is unhealthy, in which case the snapshot may be frozen.
 pub fn render(snapshot: &Snapshot, fault: Option<&str>, hostname: &str) -> Page {
-    let node = &snapshot.node;
     let nonce = format!("{:032x}", rand::random::<u128>());
-    let headline = Headline::new(node, fault);
-    let sections = match fault {
-        Some(_) => Html::default(),
-        None => Html::from_iter([
-            notices::render(snapshot),
-            clocks::render(node),
-            history::render(node),
-            stored::render(&node.stored),
-            host::render(node),
-        ]),
+    let headline = Headline::new(&snapshot.node, fault);
+    let document = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="description" content=(headline.sentence);
+                title { (headline.title()) " · " (hostname) " · clockskew-exporter" }
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                link rel="icon" href=(FAVICON);
+                noscript { meta http-equiv="refresh" content="5"; }
+                style nonce=(nonce) { (STYLE) }
+            }
+            body {
+                (SHAPES)
+                header #top {
+                    (icon("logo"))
+                    p { b { "clockskew-exporter" } " " span { "on " (hostname) } }
+                    nav { a href="metrics" { "Metrics" } " " a href="api/v1/status" { "JSON" } }
+                }
+                (banners())
+                main { (parts(snapshot, &headline, fault.is_none())) }
+                script type="module" nonce=(nonce) { (SCRIPT) }
+            }
+        }
     };
-    let body = html!(
-        include_str!("assets/page.html"),
-        nonce = &nonce,
-        style = Html::trusted(include_str!("assets/page.css")),
-        script = Html::trusted(include_str!("assets/refresh.js")),
-        hostname,
-        title = headline.title(),
-        sentence = &headline.sentence,
-        summary = summary::render(&headline, fault.is_none().then_some(node)),
-        sections,
-        time = host::date_and_time(node.time),
-        version = snapshot.version,
-        id = node.id,
-    );
     Page {
-        body: body.markup(),
+        body: document.into_string(),
         content_security_policy: format!(
             "default-src 'none'; style-src 'nonce-{nonce}'; script-src 'nonce-{nonce}'; \
              connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'"
@@ -58,12 +68,44 @@ pub fn render(snapshot: &Snapshot, fault: Option<&str>, hostname: &str) -> Page 
     }
 }
 
-fn section(id: &str, title: &str, caption: &str, body: Html) -> Html {
-    html!(
-        "<section id=\"{id}\"><header><h2>{title}</h2><p>{caption}</p></header>\n{body}</section>\n",
-        id,
-        title,
-        caption,
-        body
-    )
+/// The script shows these when the page is not current.
+fn banners() -> Markup {
+    html! {
+        div #lost .down role="alert" hidden {
+            (Tone::Down.icon())
+            p {
+                strong { "The exporter is not answering" } " "
+                span .reason {
+                    "Nothing is known about the clocks now. What follows is from " span #age {} " ago."
+                }
+            }
+        }
+    }
+}
+
+fn parts(snapshot: &Snapshot, headline: &Headline, is_measuring: bool) -> Markup {
+    let node = &snapshot.node;
+    html! {
+        (summary::render(headline, is_measuring.then_some(node)))
+        @if is_measuring {
+            (notices::render(snapshot))
+            (clocks::render(node))
+            (history::render(node))
+            (stored::render(&node.stored))
+            (host::render(node))
+        }
+        footer {
+            span { "As of " (host::date_and_time(node.time)) " by this clock" } " "
+            span { "Version " (snapshot.version) " · node " (node.id) }
+        }
+    }
+}
+
+fn section(id: &str, title: &str, caption: &str, body: Markup) -> Markup {
+    html! {
+        section #(id) {
+            header { h2 { (title) } p { (caption) } }
+            (body)
+        }
+    }
 }

@@ -1,22 +1,19 @@
 //! What an operator must know that the verdict does not say.
 
-use super::html::{Html, html};
+use maud::{Markup, html};
+
 use super::scale::signed;
 use super::tone::Tone;
 use crate::model::{Snapshot, Warning};
 use crate::skew::{Nanos, Verdict};
 
-pub fn render(snapshot: &Snapshot) -> Html {
+pub fn render(snapshot: &Snapshot) -> Markup {
     let node = &snapshot.node;
     let mut notices = Vec::new();
     let mut add = |tone: Tone, title: &str, text: &str| {
-        notices.push(html!(
-            "<p class=\"notice {tone}\">{icon}<span><b>{title}.</b> {text}</span></p>\n",
-            tone,
-            icon = tone.icon(),
-            title,
-            text
-        ));
+        notices.push(html! {
+            p .notice .(tone) { (tone.icon()) span { b { (title) "." } " " (text) } }
+        });
     };
 
     if node.verdict == Verdict::Over {
@@ -61,7 +58,7 @@ pub fn render(snapshot: &Snapshot) -> Html {
         let text = "The earlier configuration is still running. The log says why.";
         add(Tone::Unknown, "The last reload was refused", text);
     }
-    Html::from_iter(notices)
+    html! { @for notice in notices { (notice) } }
 }
 
 fn warn(warning: Warning, zoned: bool) -> (Tone, &'static str, String) {

@@ -1,6 +1,7 @@
 //! What the scans of stored data have found.
 
-use super::html::{Html, html};
+use maud::{Markup, html};
+
 use super::section;
 use super::tone::Tone;
 use crate::model::{Finding, Store, StoreReport, StoredReport};
@@ -9,20 +10,16 @@ use crate::skew::Verdict;
 /// The rest are in the JSON and the metrics.
 const FINDINGS_SHOWN: usize = 10;
 
-pub fn render(report: &StoredReport) -> Html {
+pub fn render(report: &StoredReport) -> Markup {
     if report.sources.is_empty() {
-        return Html::default();
+        return Markup::default();
     }
     let caption = "A timestamp from the future wins over every write until that time comes.";
-    section(
-        "stored",
-        "Stored data",
-        caption,
-        report.sources.iter().map(source).collect(),
-    )
+    let sources = html! { @for it in &report.sources { (source(it)) } };
+    section("stored", "Stored data", caption, sources)
 }
 
-fn source(source: &StoreReport) -> Html {
+fn source(source: &StoreReport) -> Markup {
     let name = match source.source {
         Store::Sstable => "SSTables",
         Store::CommitLog => "Commit log",
@@ -37,38 +34,29 @@ fn source(source: &StoreReport) -> Html {
         Verdict::Over if future == 1 => Tone::Over.badge("1 table ahead"),
         Verdict::Over => Tone::Over.badge(&format!("{future} tables ahead")),
     };
-    let age = source
-        .scan_age
-        .map(|age| html!("<small>scanned {age} ago</small>", age));
-    let failure = source
-        .failure
-        .as_ref()
-        .map(|failure| html!("<p>{failure}</p>", failure));
-    let more = future.checked_sub(FINDINGS_SHOWN).filter(|&more| more > 0);
-    let more = more.map(|more| html!("<p>And {more} more, none further ahead.</p>", more));
-    html!(
-        "<article><h3><span>{name} {database}</span> {badge} {age}</h3>{failure}<ul>\n{findings}</ul>{more}</article>\n",
-        name,
-        database = &source.database,
-        badge,
-        age = age.unwrap_or_default(),
-        failure = failure.unwrap_or_default(),
-        findings = Html::from_iter(source.findings.iter().take(FINDINGS_SHOWN).map(finding)),
-        more = more.unwrap_or_default(),
-    )
+    html! {
+        article {
+            h3 {
+                span { (name) " " (source.database) } " " (badge)
+                @if let Some(age) = source.scan_age { " " small { "scanned " (age) " ago" } }
+            }
+            @if let Some(failure) = &source.failure { p { (failure) } }
+            ul { @for it in source.findings.iter().take(FINDINGS_SHOWN) { (finding(it)) } }
+            @if future > FINDINGS_SHOWN {
+                p { "And " (future - FINDINGS_SHOWN) " more, none further ahead." }
+            }
+        }
+    }
 }
 
-fn finding(finding: &Finding) -> Html {
-    let cause = finding
-        .likely_cause
-        .map(|cause| html!("; likely {cause}", cause = cause.explanation()));
-    html!(
-        "<li><code>{keyspace}.{table}</code> <b>{lead} ahead</b> <small>{timestamp} in {location}{cause}</small></li>\n",
-        keyspace = &finding.keyspace,
-        table = &finding.table,
-        lead = finding.lead,
-        timestamp = finding.timestamp,
-        location = &finding.location,
-        cause = cause.unwrap_or_default(),
-    )
+fn finding(finding: &Finding) -> Markup {
+    html! {
+        li {
+            code { (finding.keyspace) "." (finding.table) } " " b { (finding.lead) " ahead" } " "
+            small {
+                (finding.timestamp) " in " (finding.location)
+                @if let Some(cause) = finding.likely_cause { "; likely " (cause.explanation()) }
+            }
+        }
+    }
 }

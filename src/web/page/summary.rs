@@ -1,9 +1,10 @@
 //! The verdict, and the few figures behind it.
 
-use super::html::{Html, html};
+use maud::{Markup, html};
+
 use super::scale::signed;
 use super::tone::{Tone, state_of};
-use crate::model::{Assessment, Relation, Scope};
+use crate::model::{Assessment, Scope};
 use crate::view::sentence::{relation, sentence};
 
 pub struct Headline {
@@ -38,55 +39,41 @@ impl Headline {
     }
 }
 
-pub fn render(headline: &Headline, node: Option<&Assessment>) -> Html {
+pub fn render(headline: &Headline, node: Option<&Assessment>) -> Markup {
     let (title, reason) = headline.parts();
-    html!(
-        r#"<section id="summary"><div id="verdict" class="{tone}">{icon}
-<h1><strong>{title}<span class="unseen">:</span></strong> <span class="reason">{reason}</span></h1>
-</div>{zones}{figures}</section>"#,
-        tone = headline.tone,
-        icon = headline.tone.icon(),
-        title,
-        reason,
-        zones = node.and_then(zones).unwrap_or_default(),
-        figures = node.map(figures).unwrap_or_default(),
-    )
+    html! {
+        section #summary {
+            div #verdict .(headline.tone) {
+                (headline.tone.icon())
+                h1 { strong { (title) span .unseen { ":" } } " " span .reason { (reason) } }
+            }
+            @if let Some(node) = node { (zones(node)) (figures(node)) }
+        }
+    }
 }
 
 /// What is proven in this zone, and what holds against each other one.
-fn zones(node: &Assessment) -> Option<Html> {
-    let own = node.zone.as_ref().filter(|_| !node.zones.is_empty())?;
-    let line = |tone: Tone, title: String, text: String| {
-        html!(
-            "<li class=\"{tone}\">{icon}<span><b>{title}</b> {text}</span></li>\n",
-            tone,
-            icon = tone.icon(),
-            title,
-            text
-        )
+fn zones(node: &Assessment) -> Markup {
+    let Some(own) = node.zone.as_ref().filter(|_| !node.zones.is_empty()) else {
+        return Markup::default();
     };
-    let here = line(
-        node.scopes.zone.verdict().into(),
-        format!("This zone, {own}."),
-        sentence(&node.scopes.zone, Scope::Cluster, node),
-    );
-    let others = node.zones.iter().map(|zone| {
-        let tone = match zone.relation {
-            Relation::Within | Relation::Ordered => Tone::Within,
-            Relation::Unordered | Relation::Unmeasured => Tone::Unknown,
-            Relation::Over => Tone::Over,
-        };
-        line(
-            tone,
-            format!("Zone {}", zone.zone),
-            format!("is {}.", relation(zone)),
-        )
-    });
-    let lines = Html::from_iter([here].into_iter().chain(others));
-    Some(html!("<ul id=\"zones\">{lines}</ul>", lines))
+    let here = &node.scopes.zone;
+    let line = |tone: Tone, text: Markup| html! { li .(tone) { (tone.icon()) span { (text) } } };
+    html! {
+        ul #zones {
+            (line(here.verdict().into(), html! {
+                b { "This zone, " (own) "." } " " (sentence(here, Scope::Cluster, node))
+            }))
+            @for zone in &node.zones {
+                (line(zone.relation.into(), html! {
+                    b { "Zone " (zone.zone) } " is " (relation(zone)) "."
+                }))
+            }
+        }
+    }
 }
 
-fn figures(node: &Assessment) -> Html {
+fn figures(node: &Assessment) -> Markup {
     let unmeasured = || ("–".to_owned(), "needs a measured peer".to_owned());
     let spread = node.cluster.spread.map_or_else(unmeasured, |spread| {
         let (lower, upper) = (spread.lower.to_string(), spread.upper.to_string());
@@ -109,15 +96,13 @@ fn figures(node: &Assessment) -> Html {
         ("This clock", offset),
         ("Peers answering", peers(node)),
     ];
-    let figures = figures.into_iter().map(|(name, (value, note))| {
-        html!(
-            "<div><dt>{name}</dt><dd><b>{value}</b> <small>{note}</small></dd></div>\n",
-            name,
-            value,
-            note
-        )
-    });
-    html!("<dl>{figures}</dl>", figures = Html::from_iter(figures))
+    html! {
+        dl {
+            @for (name, (value, note)) in figures {
+                div { dt { (name) } dd { b { (value) } " " small { (note) } } }
+            }
+        }
+    }
 }
 
 fn peers(node: &Assessment) -> (String, String) {

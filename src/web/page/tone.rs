@@ -1,8 +1,9 @@
 //! How a state looks. Each has its own shape and word, so none depends on colour.
 
-use super::html::{Html, html};
+use maud::{Markup, html};
+
 use crate::label::{Label, labels};
-use crate::model::{PeerReport, PeerState};
+use crate::model::{PeerReport, PeerState, Relation};
 use crate::skew::Verdict;
 
 labels! {
@@ -17,21 +18,18 @@ labels! {
 }
 
 impl Tone {
-    pub fn icon(self) -> Html {
-        html!(
-            r##"<svg class="icon" aria-hidden="true"><use href="#{tone}"/></svg>"##,
-            tone = self
-        )
+    pub fn icon(self) -> Markup {
+        icon(self.as_str())
     }
 
-    pub fn badge(self, word: &str) -> Html {
-        html!(
-            r#"<span class="badge {tone}">{icon}{word}</span>"#,
-            tone = self,
-            icon = self.icon(),
-            word
-        )
+    pub fn badge(self, word: &str) -> Markup {
+        html! { span .badge .(self) { (self.icon()) (word) } }
     }
+}
+
+/// `shape` is an id in `shapes.svg`.
+pub fn icon(shape: &str) -> Markup {
+    html! { svg .icon aria-hidden="true" { use href={ "#" (shape) } {} } }
 }
 
 impl From<Verdict> for Tone {
@@ -40,6 +38,16 @@ impl From<Verdict> for Tone {
             Verdict::Within => Self::Within,
             Verdict::Over => Self::Over,
             Verdict::Unknown => Self::Unknown,
+        }
+    }
+}
+
+impl From<Relation> for Tone {
+    fn from(relation: Relation) -> Self {
+        match relation {
+            Relation::Within | Relation::Ordered => Self::Within,
+            Relation::Unordered | Relation::Unmeasured => Self::Unknown,
+            Relation::Over => Self::Over,
         }
     }
 }
