@@ -1,11 +1,13 @@
 //! The three verdicts. This is the one definition of *within*.
 
+use std::cmp::Reverse;
+
 use super::cluster::{Cluster, Peer};
 use crate::model::{
     Assurance, Breach, Culprit, Distance, Doubt, Obstacle, PeerState, Reason, Relation, Scopes,
-    Share, ZoneReport,
+    Share, Silence, ZoneReport,
 };
-use crate::skew::{Spread, Verdict};
+use crate::skew::{Nanos, Spread, Verdict};
 
 pub fn judge(cluster: &Cluster, zones: &[ZoneReport], culprits: &[Culprit]) -> Scopes {
     let own_zone = cluster.own_zone();
@@ -31,15 +33,11 @@ pub fn judge(cluster: &Cluster, zones: &[ZoneReport], culprits: &[Culprit]) -> S
 /// Whether every two clocks of the group are within budget. `spread` is the group's.
 pub fn together(group: &Cluster, spread: Option<Spread>, culprits: &[Culprit]) -> Reason {
     let budget = group.clocks.budget;
-    let belongs = |culprit: &&Culprit| culprit.peer.as_ref().is_none_or(|it| group.contains(it));
     match (
         spread.map(|spread| (spread, spread.verdict(budget))),
         gap(group),
     ) {
-        (Some((spread, Verdict::Over)), _) => Reason::Over(Breach::Apart {
-            by: spread.estimate,
-            culprits: culprits.iter().filter(belongs).cloned().collect(),
-        }),
+        (Some((spread, Verdict::Over)), _) => Reason::Over(breach(group, spread, culprits)),
         (_, Some(obstacle)) => Reason::Unknown(obstacle),
         (Some((spread, Verdict::Within)), None) => Reason::Within(Assurance::Together {
             peers: group.peers.len(),
@@ -54,14 +52,33 @@ pub fn together(group: &Cluster, spread: Option<Spread>, culprits: &[Culprit]) -
     }
 }
 
+fn breach(group: &Cluster, spread: Spread, culprits: &[Culprit]) -> Breach {
+    let belongs = |culprit: &&Culprit| culprit.peer.as_ref().is_none_or(|it| group.contains(it));
+    let mut culprits: Vec<_> = culprits.iter().filter(belongs).cloned().collect();
+    culprits.sort_by_key(|culprit| Reverse(culprit.offset.abs()));
+    let peers = group.peers.iter().filter_map(|peer| {
+        let target = &peer.evidence.history.target;
+        Some((peer.clock?.measured.estimate(), Some(target)))
+    });
+    let clocks = peers.chain([(Nanos::ZERO, None)]);
+    Breach::Apart {
+        by: spread.estimate,
+        culprits,
+        ends: [clocks.clone().min(), clocks.max()].map(|end| end?.1.cloned()),
+    }
+}
+
 /// Something listed that could not be measured.
 fn gap(group: &Cluster) -> Option<Obstacle> {
     let (discovery, budget) = (&group.clocks.list.discovery, group.clocks.budget);
-    let share = |test: &dyn Fn(&Peer) -> bool| {
-        let some = group.peers.iter().filter(|peer| test(peer)).count();
-        let of = group.peers.len();
-        (some > 0).then_some(Share { some, of })
+    let of = group.peers.len();
+    let is_down = |peer: &&Peer| peer.state(budget) == PeerState::Down;
+    let silence = |peer: &Peer| Silence {
+        peer: peer.evidence.history.target.clone(),
+        failure: peer.evidence.history.failure,
     };
+    let silent: Vec<_> = group.peers.iter().filter(is_down).map(silence).collect();
+    let servers = group.peers.iter().filter(|it| it.is_ntp_server()).count();
     let mixed = (group.peers.iter()).find(|peer| peer.doubt() == Some(Doubt::SeveralClocks));
     if !discovery.unread.is_empty() {
         Some(Obstacle::ListUnread(discovery.unread.clone()))
@@ -69,10 +86,10 @@ fn gap(group: &Cluster) -> Option<Obstacle> {
         Some(Obstacle::SeveralClocks(
             peer.evidence.history.target.clone(),
         ))
-    } else if let Some(silent) = share(&|peer| peer.state(budget) == PeerState::Down) {
-        Some(Obstacle::Silent(silent))
-    } else if let Some(servers) = share(&|peer| peer.is_ntp_server()) {
-        Some(Obstacle::PlainNtp(servers))
+    } else if !silent.is_empty() {
+        Some(Obstacle::Silent { peers: silent, of })
+    } else if servers > 0 {
+        Some(Obstacle::PlainNtp(Share { some: servers, of }))
     } else {
         (!discovery.all_tried).then_some(Obstacle::ListPending)
     }

@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use super::{Relation, Target, Zone};
+use super::{Failure, Relation, Target, Zone};
 use crate::label::{Label, labels};
 use crate::skew::{Interval, Nanos, Spread, Verdict};
 
@@ -62,6 +62,14 @@ impl Reason {
             Self::Unknown(_) => Verdict::Unknown,
         }
     }
+
+    /// The outliers, worst first.
+    pub fn culprits(&self) -> &[Culprit] {
+        match self {
+            Self::Over(Breach::Apart { culprits, .. }) => culprits,
+            _ => &[],
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -81,7 +89,13 @@ pub enum Assurance {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Breach {
-    Apart { by: Nanos, culprits: Vec<Culprit> },
+    Apart {
+        by: Nanos,
+        /// Worst first.
+        culprits: Vec<Culprit>,
+        /// The slowest clock and the fastest, each absent for this host.
+        ends: [Option<Target>; 2],
+    },
     OffServer(Target),
 }
 
@@ -102,7 +116,10 @@ pub enum Obstacle {
     NoPeers,
     OnlyThisHost,
     AloneInZone,
-    Silent(Share),
+    Silent {
+        peers: Vec<Silence>,
+        of: usize,
+    },
     SeveralClocks(Target),
     PlainNtp(Share),
     /// The bounds lie on both sides of the budget.
@@ -120,6 +137,14 @@ pub enum Obstacle {
         within: Share,
         wanted: usize,
     },
+}
+
+/// A peer that gives no measurement.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Silence {
+    pub peer: Target,
+    /// Absent until a probe has failed.
+    pub failure: Option<Failure>,
 }
 
 /// Some peers are too far away to be proven within budget.

@@ -1,11 +1,16 @@
 //! A verdict and its reason as one plain sentence, of the form "Verdict: reason."
 
+use std::collections::BTreeMap;
+
 use super::phrases::unread;
 use crate::model::{
-    Assessment, Assurance, Breach, Culprit, Distance, Obstacle, Reason, Relation, Scope, Share,
-    ZoneReport,
+    Assessment, Assurance, Breach, Culprit, Distance, Failure, Obstacle, Reason, Relation, Scope,
+    Share, Silence, Target, ZoneReport,
 };
 use crate::skew::Nanos;
+
+/// The most hosts that one clause names.
+const NAMES_SHOWN: usize = 3;
 
 /// That of the cluster scope.
 pub fn conclusion(assessment: &Assessment) -> String {
@@ -27,7 +32,11 @@ pub fn sentence(reason: &Reason, scope: Scope, assessment: &Assessment) -> Strin
         _ => String::new(),
     };
     match reason {
-        Reason::Within(assurance) => assure(assurance, &place, budget),
+        Reason::Within(assurance) => format!(
+            "{}{}.",
+            assure(assurance, &place, budget),
+            reach(assessment)
+        ),
         Reason::Over(breach) => format!("Over budget: {place}{}.", accuse(breach, budget)),
         Reason::Unknown(obstacle) => format!("Cannot tell: {place}{}.", doubt(obstacle, budget)),
     }
@@ -57,29 +66,38 @@ fn shortfall(relation: Relation) -> &'static str {
 fn assure(assurance: &Assurance, place: &str, budget: Nanos) -> String {
     match assurance {
         Assurance::Together { peers, at_most } => format!(
-            "Within budget: {place}this host and {peers} {} differ by at most {at_most}, inside the {budget} allowed.",
+            "Within budget: {place}this host and {peers} {} differ by at most {at_most}, inside the {budget} allowed",
             if *peers == 1 { "peer" } else { "peers" }
         ),
         Assurance::Ordered { least_margin } => format!(
-            "Ordered: each peer is within {budget} of this host, or in another zone and ordered{}.",
+            "Ordered: each peer is within {budget} of this host, or in another zone and ordered{}",
             least_margin.map_or(String::new(), |it| format!(
                 " with a margin of at least {it}"
             ))
         ),
         Assurance::OnTier => format!(
-            "Within budget: this host is within {budget} of every NTP server, and no peer was measured."
+            "Within budget: this host is within {budget} of every NTP server, and no peer was measured"
         ),
         Assurance::EnoughPeers(within) => {
-            format!("Within budget: {}, and none over.", proven(*within, budget))
+            format!("Within budget: {}, and none over", proven(*within, budget))
         }
+    }
+}
+
+/// Good news must not pass for news of hosts that are not probed.
+fn reach(assessment: &Assessment) -> String {
+    let (probed, listed) = (assessment.peers.len(), assessment.peer_targets);
+    match assessment.sampled {
+        true => format!("; only {probed} of the {listed} listed hosts are probed from here"),
+        false => String::new(),
     }
 }
 
 fn accuse(breach: &Breach, budget: Nanos) -> String {
     match breach {
-        Breach::Apart { by, culprits } => format!(
+        Breach::Apart { by, culprits, ends } => format!(
             "clocks differ by {by}, more than the {budget} allowed; {}",
-            blame(culprits)
+            blame(culprits, ends)
         ),
         Breach::OffServer(name) => {
             format!("this host is more than {budget} from NTP server {name}")
@@ -87,24 +105,60 @@ fn accuse(breach: &Breach, budget: Nanos) -> String {
     }
 }
 
-fn blame(culprits: &[Culprit]) -> String {
-    let name = |culprit: &Culprit| {
-        culprit
-            .peer
-            .as_ref()
-            .map_or("this host", |it| it.as_str())
-            .to_owned()
+fn blame(culprits: &[Culprit], [slowest, fastest]: &[Option<Target>; 2]) -> String {
+    let [worst, others @ ..] = culprits else {
+        let (fastest, slowest) = (host(fastest), host(slowest));
+        return format!("no single host can be blamed, but {fastest} leads {slowest}");
     };
-    match culprits {
-        [] => "no single host can be blamed".to_owned(),
-        [one] if one.offset > Nanos::ZERO => format!("{} is ahead", name(one)),
-        [one] => format!("{} is behind", name(one)),
-        [rest @ .., last] if rest.len() < 4 => {
-            let rest: Vec<_> = rest.iter().map(name).collect();
-            format!("{} and {} are the outliers", rest.join(", "), name(last))
-        }
-        many => format!("{} hosts are outliers", many.len()),
+    let (name, size) = (host(&worst.peer), worst.offset.abs());
+    let side = match worst.offset > Nanos::ZERO {
+        true => "ahead",
+        false => "behind",
+    };
+    let also = names(others.iter().map(|culprit| host(&culprit.peer)));
+    match others {
+        [] => format!("{name} is {side} by {size}"),
+        [_] => format!("{name} is {side} by {size}, and {also} is an outlier too"),
+        _ => format!("{name} is {side} by {size}, and {also} are outliers too"),
     }
+}
+
+fn host(peer: &Option<Target>) -> &str {
+    peer.as_ref().map_or("this host", Target::as_str)
+}
+
+/// As in "a, b and c", or "a, b, c and 7 more".
+fn names<'a>(all: impl ExactSizeIterator<Item = &'a str>) -> String {
+    let more = all.len().saturating_sub(NAMES_SHOWN);
+    let shown: Vec<_> = all.take(NAMES_SHOWN).collect();
+    match (&shown[..], more) {
+        ([rest @ .., last], 0) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        (_, 0) => shown.concat(),
+        _ => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// One clause for each cause, since a peer with the wrong key does answer.
+fn unmeasured(silences: &[Silence], of: usize) -> String {
+    let mut by_cause = BTreeMap::<_, Vec<_>>::new();
+    for Silence { peer, failure } in silences {
+        let cause = match failure {
+            None | Some(Failure::Timeout | Failure::Refused | Failure::Network) => "not answering",
+            Some(Failure::Resolve) => "not found by name",
+            Some(Failure::Auth) => "not using the same key as this host",
+            Some(Failure::Rate | Failure::Denied) => "refusing this host's probes",
+            Some(Failure::Unsynchronised) => "plain NTP, and not synchronised",
+            Some(Failure::Invalid) => "answering with impossible timestamps",
+            Some(Failure::Step) => "not measured since this clock stepped",
+        };
+        by_cause.entry(cause).or_default().push(peer.as_str());
+    }
+    let clauses = by_cause.into_iter().map(|(cause, peers)| {
+        let some = peers.len();
+        let (subject, names) = (peers_are(Share { some, of }), names(peers.into_iter()));
+        format!("{subject} {cause} ({names})")
+    });
+    clauses.collect::<Vec<_>>().join("; ")
 }
 
 fn doubt(obstacle: &Obstacle, budget: Nanos) -> String {
@@ -114,7 +168,7 @@ fn doubt(obstacle: &Obstacle, budget: Nanos) -> String {
         Obstacle::NoPeers => "no peers are configured".to_owned(),
         Obstacle::OnlyThisHost => "the peer list names only this host".to_owned(),
         Obstacle::AloneInZone => "this host has no peer".to_owned(),
-        Obstacle::Silent(share) => format!("{} not answering", peers_are(*share)),
+        Obstacle::Silent { peers, of } => unmeasured(peers, *of),
         Obstacle::SeveralClocks(peer) => {
             format!(
                 "several clocks answer at {peer}, as behind a balancer; list each host by itself"

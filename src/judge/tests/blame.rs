@@ -59,10 +59,7 @@ fn a_distant_zone_names_its_own_outlier_and_this_zone_keeps_its_verdict() {
     assert_eq!((scene.named(), scene.codes()), ("c".into(), [2, 0, 2]));
 
     let both = scene.with(&[0.0, -50.0], 0.2, "eu").assess().scopes;
-    let culprits = |reason| match reason {
-        Reason::Over(Breach::Apart { culprits, .. }) => culprits.len(),
-        other => panic!("{other:?}"),
-    };
+    let culprits = |reason: Reason| reason.culprits().len();
     assert_eq!([both.cluster, both.zone].map(culprits), [2, 1]);
 }
 

@@ -33,7 +33,13 @@ fn whatever_is_listed_and_not_measured_keeps_the_verdict_unknown() {
     let spoilers: [(fn(&mut Scene), _); 5] = [
         (
             |it| it.peers[1].standing = Standing::Down,
-            Obstacle::Silent(one_of_two),
+            Obstacle::Silent {
+                peers: vec![Silence {
+                    peer: target("b"),
+                    failure: None,
+                }],
+                of: 2,
+            },
         ),
         (
             |it| it.peers[1].standing = Standing::NtpServer,

@@ -1,5 +1,7 @@
 //! Every measured clock as an error bar against the budget.
 
+use std::cmp::Reverse;
+
 use maud::{Markup, html};
 
 use super::scale::{Scale, Share, signed};
@@ -7,7 +9,8 @@ use super::section;
 use super::tone::{Tone, state_of};
 use crate::label::Label;
 use crate::model::{
-    Assessment, Doubt, Failure, Measurement, NodeClockReport, PeerReport, PeerState, ServerReport,
+    Assessment, Culprit, Doubt, Failure, Measurement, NodeClockReport, PeerReport, PeerState,
+    ServerReport,
 };
 use crate::skew::{Interval, Nanos};
 use crate::view::table::servers_of;
@@ -18,7 +21,8 @@ struct Row {
     tone: Tone,
     /// The word on its badge, if that is not the tone's.
     badge: Option<&'static str>,
-    outlier: bool,
+    /// How far it is from the clocks that name it, if they do.
+    outlier: Option<Nanos>,
     bar: Bar,
 }
 
@@ -96,7 +100,7 @@ fn hosts_by_zone(node: &Assessment) -> Vec<(String, Vec<Row>)> {
             node.peers
                 .iter()
                 .filter(|peer| other_zone(peer) == zone)
-                .map(Row::peer),
+                .map(|peer| Row::peer(peer, node.scopes.cluster.culprits())),
         )
     };
     let mut here = rows(None);
@@ -112,7 +116,7 @@ fn hosts_by_zone(node: &Assessment) -> Vec<(String, Vec<Row>)> {
 
 fn worst_first(rows: impl Iterator<Item = Row>) -> Vec<Row> {
     let mut rows: Vec<_> = rows.collect();
-    rows.sort_by_key(|row| (!row.outlier, row.tone));
+    rows.sort_by_cached_key(|row| (row.outlier.is_none(), row.tone, Reverse(row.severity())));
     rows
 }
 
@@ -123,21 +127,21 @@ impl Row {
             note,
             tone,
             badge: None,
-            outlier: false,
+            outlier: None,
             bar,
         }
     }
 
     fn this_host(node: &Assessment) -> Self {
-        let outlier = node.cluster.node_outlier;
-        let tone = if outlier { Tone::Over } else { Tone::Neutral };
+        let outlier = node.cluster.node_outlier_offset;
+        let tone = outlier.map_or(Tone::Neutral, |_| Tone::Over);
         Self {
             outlier,
             ..Self::new("This host", None, tone, Bar::Reference)
         }
     }
 
-    fn peer(peer: &PeerReport) -> Self {
+    fn peer(peer: &PeerReport, culprits: &[Culprit]) -> Self {
         let undecided = peer.state == PeerState::Unknown;
         let note = match (peer.doubt, peer.time_to_budget, peer.order_margin) {
             (Some(Doubt::NtpServer), ..) => Some("plain NTP, not an exporter".to_owned()),
@@ -147,9 +151,10 @@ impl Row {
             _ => None,
         };
         let (tone, word) = state_of(peer);
+        let named = (culprits.iter()).find(|it| it.peer.as_ref() == Some(&peer.peer));
         Self {
             badge: Some(word),
-            outlier: peer.outlier == Some(true),
+            outlier: named.map(|culprit| culprit.offset),
             ..Self::new(
                 &peer.peer,
                 note,
@@ -193,6 +198,18 @@ impl Row {
         )
     }
 
+    /// Only of clocks that are over budget, and to the three digits that are shown: rows must not
+    /// change places for noise.
+    fn severity(&self) -> Option<i64> {
+        let skew = match self.bar {
+            Bar::Measured { skew, .. } if self.tone == Tone::Over => Some(skew.estimate()),
+            _ => None,
+        };
+        let Nanos(size) = self.outlier.or(skew)?.abs();
+        let digit = 10_i64.pow(size.checked_ilog10()?.saturating_sub(2));
+        Some(size.saturating_add(digit / 2) / digit * digit)
+    }
+
     fn reach(&self) -> Option<Nanos> {
         match self.bar {
             Bar::Measured { skew, .. } => Some(skew.at_most()),
@@ -208,7 +225,7 @@ impl Row {
                     @if let Some(note) = &self.note { " " small { (note) } }
                 }
                 td .state {
-                    @if self.outlier {
+                    @if self.outlier.is_some() {
                         (self.tone.badge("outlier"))
                     } @else if self.tone != Tone::Neutral {
                         (self.tone.badge(self.badge.unwrap_or(self.tone.as_str())))

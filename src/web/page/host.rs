@@ -2,9 +2,8 @@
 
 use maud::{Markup, html};
 
-use super::section;
+use super::{in_utc, section};
 use crate::model::{Assessment, ClockEvent, Leap, TimeSource};
-use crate::skew::WallTime;
 
 const EVENTS_SHOWN: usize = 10;
 
@@ -17,16 +16,12 @@ pub fn render(node: &Assessment) -> Markup {
     }
 }
 
-pub fn date_and_time(time: WallTime) -> String {
-    time.to_string().replace('T', " ").replace('Z', " UTC")
-}
-
 fn events(events: &[ClockEvent]) -> Markup {
     if events.is_empty() {
         return html! { p .empty { "No step, jump, suspend or stall since start-up." } };
     }
     let newest = events.iter().rev().take(EVENTS_SHOWN);
-    list(newest.map(|event| (date_and_time(event.time), event.to_string())))
+    list(newest.map(|event| (in_utc(event.time), event.to_string())))
 }
 
 fn state(node: &Assessment) -> Markup {

@@ -9,6 +9,8 @@ mod stored;
 mod summary;
 mod tone;
 
+use std::fmt::Display;
+
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use self::summary::Headline;
@@ -74,31 +76,40 @@ fn banners() -> Markup {
         div #lost .down role="alert" hidden {
             (Tone::Down.icon())
             p {
-                strong { "The exporter is not answering" } " "
+                strong {} " "
                 span .reason {
                     "Nothing is known about the clocks now. What follows is from " span #age {} " ago."
                 }
             }
         }
+        p #paused role="status" { "The outlined part is paused while its text is selected" }
     }
 }
 
+/// The script pairs old parts with new ones by position, so each is there even when it is empty.
 fn parts(snapshot: &Snapshot, headline: &Headline, is_measuring: bool) -> Markup {
     let node = &snapshot.node;
+    let details = [
+        notices::render(snapshot),
+        clocks::render(node),
+        history::render(node),
+        stored::render(&node.stored),
+        host::render(node),
+    ];
     html! {
-        (summary::render(headline, is_measuring.then_some(node)))
-        @if is_measuring {
-            (notices::render(snapshot))
-            (clocks::render(node))
-            (history::render(node))
-            (stored::render(&node.stored))
-            (host::render(node))
-        }
+        div { (summary::render(headline, is_measuring.then_some(node))) }
+        @for part in details { div { @if is_measuring { (part) } } }
         footer {
-            span { "As of " (host::date_and_time(node.time)) " by this clock" } " "
+            span { "As of " (in_utc(node.time)) " by this clock" } " "
             span { "Version " (snapshot.version) " · node " (node.id) }
         }
     }
+}
+
+/// To the second, from the RFC 3339 form in which every kind of time prints.
+fn in_utc(time: impl Display) -> String {
+    let text = time.to_string().replace('T', " ");
+    format!("{} UTC", text.split(['.', 'Z']).next().unwrap_or_default())
 }
 
 fn section(id: &str, title: &str, caption: &str, body: Markup) -> Markup {

@@ -1,74 +1,104 @@
 //! What an operator must know that the verdict does not say.
 
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 
 use super::scale::signed;
+use super::stored::name_of;
 use super::tone::Tone;
-use crate::model::{Snapshot, Warning};
+use crate::model::{
+    Assessment, Culprit, DiscoveryReport, Snapshot, StoreDoubt, StoreReport, TierReport, Warning,
+};
 use crate::skew::{Nanos, Verdict};
+
+pub struct Notice {
+    tone: Tone,
+    title: String,
+    text: String,
+}
+
+impl Notice {
+    pub fn new(tone: Tone, title: impl Into<String>, text: impl Into<String>) -> Self {
+        Self {
+            tone,
+            title: title.into(),
+            text: text.into(),
+        }
+    }
+}
+
+impl Render for Notice {
+    fn render(&self) -> Markup {
+        html! {
+            p .notice .(self.tone) {
+                (self.tone.icon()) span { b { (self.title) "." } " " (self.text) }
+            }
+        }
+    }
+}
 
 pub fn render(snapshot: &Snapshot) -> Markup {
     let node = &snapshot.node;
+    let (sources, zoned) = (&node.stored.sources, !node.zones.is_empty());
     let mut notices = Vec::new();
-    let mut add = |tone: Tone, title: &str, text: &str| {
-        notices.push(html! {
-            p .notice .(tone) { (tone.icon()) span { b { (title) "." } " " (text) } }
-        });
-    };
-
-    if node.verdict == Verdict::Over {
-        let text = "Stop the host that is off from stamping writes, then check its time daemon and \
-                    sources. Stepping a fast clock back is not enough: restart its database too.";
-        add(Tone::Neutral, "What to do", text);
-    }
-    if snapshot.simulated_offset != Nanos::ZERO {
-        let text = format!(
-            "This process adds {} to every reading it makes. The host's real clock is untouched.",
-            signed(snapshot.simulated_offset)
-        );
-        add(Tone::Neutral, "The offset is simulated", &text);
-    }
-    let sources = node.stored.sources.iter();
-    if sources.clone().any(|source| !source.findings.is_empty()) {
-        let text = "See the tables under Stored data.";
-        add(
-            Tone::Over,
-            "Stored data holds timestamps from the future",
-            text,
-        );
-    }
-    for &warning in &node.warnings {
-        let (tone, title, text) = warn(warning, !node.zones.is_empty());
-        add(tone, title, &text);
-    }
-    if node
-        .activity
-        .clock
-        .time_daemon
-        .is_some_and(|it| it.up == Some(false))
-    {
-        let text = "Nothing is seen to correct this clock, so it is free to drift.";
-        add(Tone::Unknown, "No time daemon is at work", text);
-    }
-    for source in snapshot.discovery.iter().filter(|source| !source.up) {
-        let text = format!("The last good list from {} is still in use.", source.source);
-        add(Tone::Unknown, "Peer discovery is failing", &text);
-    }
-    if !snapshot.last_reload_successful {
-        let text = "The earlier configuration is still running. The log says why.";
-        add(Tone::Unknown, "The last reload was refused", text);
-    }
-    html! { @for notice in notices { (notice) } }
+    notices.extend(future_data(sources));
+    notices.extend(node.warnings.iter().map(|&it| warning(it, zoned)));
+    notices.extend(time_daemon(node));
+    notices.extend(tier(&node.tier));
+    notices.extend(sources.iter().filter_map(scan));
+    notices.extend(snapshot.discovery.iter().filter_map(discovery));
+    notices.extend(reload(snapshot));
+    notices.extend(simulation(snapshot.simulated_offset));
+    notices.extend(witnesses(node));
+    notices.sort_by_key(|notice| notice.tone);
+    html! { @for notice in advice(node).iter().chain(&notices) { (notice) } }
 }
 
-fn warn(warning: Warning, zoned: bool) -> (Tone, &'static str, String) {
+fn advice(node: &Assessment) -> Vec<Notice> {
+    let culprits = node.scopes.cluster.culprits();
+    let is_fast = |culprit: &Culprit| culprit.offset > Nanos::ZERO;
+    let cases = [
+        (
+            culprits.iter().any(is_fast),
+            "What to do about a fast clock",
+            "Its writes hide later ones. Stop it from stamping writes, and fix its time source. \
+             Stepping it back is not enough: restart its database or application too.",
+        ),
+        (
+            !culprits.iter().all(is_fast),
+            "What to do about a slow clock",
+            "Its writes and deletes lose to older data. Stop it from stamping writes, fix its time \
+             source, and step it forward. Nothing needs a restart.",
+        ),
+        (
+            node.verdict == Verdict::Over && culprits.is_empty(),
+            "What to do",
+            "Compare the fastest and the slowest host with the NTP servers, and stop the one that \
+             is off from stamping writes.",
+        ),
+    ];
+    let cases = cases.into_iter().filter(|&(applies, ..)| applies);
+    (cases.map(|(_, title, text)| Notice::new(Tone::Neutral, title, text))).collect()
+}
+
+fn future_data(sources: &[StoreReport]) -> Option<Notice> {
+    let findings = sources.iter().flat_map(|source| &source.findings);
+    let worst = findings.max_by_key(|finding| finding.lead)?;
+    let text = format!(
+        "The furthest is {} ahead, in {}.{}. See Stored data.",
+        worst.lead, worst.keyspace, worst.table
+    );
+    let title = "Stored data holds timestamps from the future";
+    Some(Notice::new(Tone::Over, title, text))
+}
+
+fn warning(warning: Warning, zoned: bool) -> Notice {
     match warning {
-        Warning::RecentlyOver(peak) => (
+        Warning::RecentlyOver(peak) => Notice::new(
             Tone::Unknown,
             "Over budget a moment ago",
             format!("Clocks were at least {peak} apart within the last minute."),
         ),
-        Warning::SteppedBack(lead) => (
+        Warning::SteppedBack(lead) => Notice::new(
             Tone::Over,
             "This clock stepped back",
             format!(
@@ -76,24 +106,20 @@ fn warn(warning: Warning, zoned: bool) -> (Tone, &'static str, String) {
                  until it is restarted."
             ),
         ),
-        Warning::OffTier(offset) => (
-            Tone::Unknown,
-            if zoned {
-                "This zone is off its NTP tier"
-            } else {
-                "The cluster is off the NTP tier"
-            },
-            format!(
-                "Its median is {} {} the NTP servers.",
-                offset.estimate().abs(),
-                if offset.estimate() > Nanos::ZERO {
-                    "ahead of"
-                } else {
-                    "behind"
-                }
-            ),
-        ),
-        Warning::TierSplit(spread) => (
+        Warning::OffTier(offset) => {
+            let title = match zoned {
+                true => "This zone is off its NTP tier",
+                false => "The cluster is off the NTP tier",
+            };
+            let side = match offset.estimate() > Nanos::ZERO {
+                true => "ahead of",
+                false => "behind",
+            };
+            let size = offset.estimate().abs();
+            let text = format!("Its median is {size} {side} the NTP servers.");
+            Notice::new(Tone::Unknown, title, text)
+        }
+        Warning::TierSplit(spread) => Notice::new(
             Tone::Unknown,
             "The NTP servers disagree",
             format!(
@@ -102,4 +128,66 @@ fn warn(warning: Warning, zoned: bool) -> (Tone, &'static str, String) {
             ),
         ),
     }
+}
+
+fn time_daemon(node: &Assessment) -> Option<Notice> {
+    let text = "Nothing is seen to correct this clock, so it is free to drift.";
+    let is_up = node.activity.clock.time_daemon?.up?;
+    (!is_up).then(|| Notice::new(Tone::Unknown, "No time daemon is at work", text))
+}
+
+fn tier(tier: &TierReport) -> Option<Notice> {
+    let mut servers = tier.servers.iter().flat_map(|name| &name.addresses);
+    let all_failed = !tier.servers.is_empty() && servers.all(|it| it.failure.is_some());
+    let text = "Hosts that follow them are free to drift, and nothing shows whether all the clocks \
+                are wrong together.";
+    all_failed.then(|| Notice::new(Tone::Unknown, "No NTP server is usable", text))
+}
+
+fn scan(source: &StoreReport) -> Option<Notice> {
+    let doubt = (source.failure.as_ref()).filter(|&doubt| *doubt != StoreDoubt::Starting)?;
+    let (title, name) = ("Stored data may hide future timestamps", name_of(source));
+    let text = format!("{name}: {doubt}");
+    Some(Notice::new(Tone::Unknown, title, text))
+}
+
+fn discovery(report: &DiscoveryReport) -> Option<Notice> {
+    let source = &report.source;
+    let text = match report.targets {
+        _ if report.up => return None,
+        0 => format!("No host is known from {source}. The log says why."),
+        known => format!(
+            "What was read from {source} is in use, {known} in all, but hosts may be missing. \
+             The log says why."
+        ),
+    };
+    Some(Notice::new(
+        Tone::Unknown,
+        "Peer discovery is failing",
+        text,
+    ))
+}
+
+fn reload(snapshot: &Snapshot) -> Option<Notice> {
+    let text = "The earlier configuration is still running. The log says why.";
+    (!snapshot.last_reload_successful)
+        .then(|| Notice::new(Tone::Unknown, "The last reload was refused", text))
+}
+
+fn simulation(offset: Nanos) -> Option<Notice> {
+    let text = format!(
+        "This process adds {} to every reading it makes. The host's real clock is untouched.",
+        signed(offset)
+    );
+    (offset != Nanos::ZERO).then(|| Notice::new(Tone::Neutral, "The offset is simulated", text))
+}
+
+fn witnesses(node: &Assessment) -> Option<Notice> {
+    let text = format!(
+        "This page speaks for this host and {} of the {} that are listed. Each of the others \
+         measures itself against the same witnesses, and Prometheus compares them all.",
+        node.peers.len(),
+        node.peer_targets
+    );
+    (node.sampled).then(|| Notice::new(Tone::Neutral, "Only witnesses are probed", text))
 }

@@ -2,8 +2,8 @@
 
 use maud::{Markup, html};
 
-use super::section;
 use super::tone::Tone;
+use super::{in_utc, section};
 use crate::model::{Finding, Store, StoreReport, StoredReport};
 use crate::skew::Verdict;
 
@@ -19,13 +19,17 @@ pub fn render(report: &StoredReport) -> Markup {
     section("stored", "Stored data", caption, sources)
 }
 
-fn source(source: &StoreReport) -> Markup {
-    let name = match source.source {
+pub fn name_of(source: &StoreReport) -> String {
+    let kind = match source.source {
         Store::Sstable => "SSTables",
         Store::CommitLog => "Commit log",
         Store::Cql => "Cassandra",
         Store::Postgres => "PostgreSQL",
     };
+    format!("{kind} {}", source.database).trim_end().to_owned()
+}
+
+fn source(source: &StoreReport) -> Markup {
     let future = source.future_tables.unwrap_or(0);
     let badge = match source.verdict {
         Verdict::Within => Tone::Within.badge("clean"),
@@ -37,7 +41,7 @@ fn source(source: &StoreReport) -> Markup {
     html! {
         article {
             h3 {
-                span { (name) " " (source.database) } " " (badge)
+                span { (name_of(source)) } " " (badge)
                 @if let Some(age) = source.scan_age { " " small { "scanned " (age) " ago" } }
             }
             @if let Some(failure) = &source.failure { p { (failure) } }
@@ -54,7 +58,7 @@ fn finding(finding: &Finding) -> Markup {
         li {
             code { (finding.keyspace) "." (finding.table) } " " b { (finding.lead) " ahead" } " "
             small {
-                (finding.timestamp) " in " (finding.location)
+                "Affected until " (in_utc(finding.timestamp)) "; found in " (finding.location)
                 @if let Some(cause) = finding.likely_cause { "; likely " (cause.explanation()) }
             }
         }

@@ -94,7 +94,7 @@ fn figures(node: &Assessment) -> Markup {
         ("Spread", spread),
         ("Budget", budget),
         ("This clock", offset),
-        ("Peers answering", peers(node)),
+        ("Peers measured", peers(node)),
     ];
     html! {
         dl {
@@ -118,8 +118,7 @@ fn peers(node: &Assessment) -> (String, String) {
         .filter(|&word| count(word) > 0)
         .map(|word| format!("{}\u{a0}{word}", count(word)))
         .collect();
-    // One name on the list is usually this host's.
-    if node.peer_targets > probed + 1 {
+    if node.sampled {
         states.push(format!("{}\u{a0}listed", node.peer_targets));
     }
     match probed {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::machine::{Guest, OUTSIDE};
 use crate::support::{Estimate, Exporter, Metrics, Scrape, free_address, isolated, peers_config};
+use crate::web::browser::Tab;
 
 /// Emulation and a busy machine make for wide intervals, so faults are sized against this budget.
 const BUDGET: f64 = 0.1;
@@ -111,6 +112,7 @@ fn real_steps_are_counted_and_sized_on_the_node_that_stepped() {
         a_backward_step_leaves_timestamps_in_the_future(&mut cluster);
         a_forward_step_puts_the_clock_ahead(&mut cluster);
         a_step_and_its_reversal_both_count(&mut cluster);
+        the_status_pages_list_the_steps_and_jumps(&cluster);
     });
 }
 
@@ -169,6 +171,17 @@ fn a_step_and_its_reversal_both_count(cluster: &mut Cluster) {
             .value("clockskew_offset_spread_peak_seconds", &[]);
         assert_near(peak, 20.0, 0.5);
     }
+}
+
+fn the_status_pages_list_the_steps_and_jumps(cluster: &Cluster) {
+    let mut inside = Tab::open(&cluster.guest.url("/"));
+    let events = inside.text("#events dd");
+    let steps = events.split("stepped by ").skip(1);
+    let sizes: Vec<_> = steps.filter_map(|rest| rest.split(' ').next()).collect();
+    assert_eq!(sizes, ["+20", "-20", "-2", "+8", "-6"], "{events}");
+    inside.screenshot("steps");
+    let jump = format!("{} jumped by -", cluster.guest.address);
+    Tab::open(&cluster.outside[0].url("/")).wait_for_text("#events", &jump);
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::machine::{Guest, OUTSIDE};
 use crate::support::{Metrics, Scrape, isolated, wait_for_within};
+use crate::web::browser::Tab;
 
 /// Enough clock updates for the exporter to learn how often they come.
 const UPDATES: u32 = 7;
@@ -70,6 +71,20 @@ fn chronyd_without_rtcsync_is_found_alive_although_the_kernel_denies_sync() {
     isolated(|| {
         let scrapes = run_and_kill(&mut boot(&[]), &chronyd(""));
         assert_eq!(scrapes.map(synchronised), [false, false]);
+    });
+}
+
+#[test]
+#[ignore = "needs QEMU and Chromium; run tests/run"]
+fn the_status_page_shows_a_daemon_at_work() {
+    isolated(|| {
+        let mut guest = boot(&[]);
+        guest.run(&format!("setsid {} & true", chronyd("rtcsync")));
+        let mut tab = Tab::open(&guest.url("/"));
+        tab.wait_for_text("#host", "Time daemon at work, last seen");
+        tab.wait_for_text("#host", "Kernel synchronised, within");
+        assert!(!tab.text(".notice").contains("time daemon"));
+        tab.screenshot("time-daemon");
     });
 }
 

@@ -14,7 +14,7 @@ fn the_json_gives_the_verdict_its_reason_and_the_measurements() {
         let status = exporter.get("/api/v1/status").json();
         let conclusion = status["conclusion"].as_str().unwrap();
         conclusion
-            .ends_with(&format!("{} is ahead.", fast.peers))
+            .ends_with(&format!("{} is ahead by 200 ms.", fast.peers))
             .then_some(status)
     });
     assert_eq!(status["verdict"], "over");

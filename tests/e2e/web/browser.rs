@@ -1,78 +1,135 @@
-//! Headless Chromium, driven over its DevTools pipe.
+//! Headless Chromium, driven over its DevTools pipe. One process serves every test.
 
+use std::collections::HashMap;
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command};
+use std::sync::{LazyLock, Mutex};
+use std::thread;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::{Pid, geteuid};
+use nix::unistd::geteuid;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-use crate::support::{PATIENCE, tool_path, wait_until};
+use crate::support::{PATIENCE, tool_path, wait_for, wait_until};
 
 pub const DESKTOP: u32 = 1_100;
 pub const PHONE: u32 = 360;
 
-/// One tab.
-pub struct Browser {
-    child: Child,
+/// It exits when its pipe closes, and so with the tests.
+static CHROMIUM: LazyLock<Mutex<Chromium>> = LazyLock::new(|| Mutex::new(Chromium::start()));
+
+struct Chromium {
+    _child: Child,
     pipe: BufReader<UnixStream>,
-    session: Option<Value>,
-    events: Vec<Value>,
-    profile: TempDir,
+    /// What each session has reported, and its tab has yet to collect.
+    events: HashMap<Value, Vec<Value>>,
 }
 
-impl Browser {
-    pub fn open(url: &str) -> Self {
-        let profile = TempDir::new().unwrap();
+impl Chromium {
+    fn start() -> Self {
         let (ours, theirs) = UnixStream::pair().unwrap();
         ours.set_read_timeout(Some(PATIENCE)).unwrap();
+        let log = Path::new(env!("CARGO_TARGET_TMPDIR")).join("chromium.log");
         // Chromium reads commands from descriptor 3 and answers on 4.
         let child = Command::new("sh")
             .args(["-c", r#"exec "$@" 3<&0 4<&0 </dev/null >&2"#, "sh"])
             .arg(tool_path("bin/chromium-headless-shell"))
-            .args([
-                "--remote-debugging-pipe",
-                "--disable-gpu",
-                "--hide-scrollbars",
-            ])
+            .args(["--remote-debugging-pipe", "--disable-gpu"])
             .args(["--disable-background-networking", "--no-proxy-server"])
             .args(["--font-render-hinting=none", "--disable-lcd-text"])
+            .arg("--hide-scrollbars")
             .arg("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-            .arg(format!("--user-data-dir={}", profile.path().display()))
             .args(geteuid().is_root().then_some("--no-sandbox"))
             .stdin(OwnedFd::from(theirs))
-            .stderr(fs::File::create(profile.path().join("log")).unwrap())
-            .process_group(0)
-            .spawn()
-            .unwrap();
-        let mut browser = Self {
-            child,
+            .stderr(fs::File::create(log).unwrap())
+            .spawn();
+        Self {
+            _child: child.unwrap(),
             pipe: BufReader::new(ours),
-            session: None,
-            events: Vec::new(),
-            profile,
-        };
-        let mut tab = browser.call("Target.createTarget", json!({ "url": "about:blank" }));
-        tab["flatten"] = true.into();
-        browser.session = Some(browser.call("Target.attachToTarget", tab)["sessionId"].take());
-        for domain in ["Log", "Network", "Runtime"] {
-            browser.call(&format!("{domain}.enable"), json!({}));
+            events: HashMap::new(),
         }
-        browser.resize(DESKTOP);
-        browser.call("Page.navigate", json!({ "url": url }));
+    }
+
+    /// A null session is the browser's own.
+    fn send(&mut self, id: u8, session: &Value, method: &str, params: Value) {
+        let mut command = json!({ "id": id, "method": method, "params": params });
+        if !session.is_null() {
+            command["sessionId"] = session.clone();
+        }
+        let command = format!("{command}\0");
+        self.pipe.get_mut().write_all(command.as_bytes()).unwrap();
+    }
+
+    fn call(&mut self, session: &Value, method: &str, params: Value) -> Value {
+        self.send(1, session, method, params);
+        loop {
+            let mut bytes = Vec::new();
+            let read = self.pipe.read_until(0, &mut bytes);
+            let is_whole = bytes.pop() == Some(0);
+            assert!(is_whole, "{method}: {read:?}; see target/tmp/chromium.log");
+            let message: Value = serde_json::from_slice(&bytes).unwrap();
+            let from = message["sessionId"].clone();
+            if message["id"] == 1 {
+                return message;
+            } else if message["method"] == "Fetch.requestPaused" {
+                let request = json!({ "requestId": message["params"]["requestId"] });
+                self.send(2, &from, "Fetch.continueRequest", request);
+            }
+            self.events.entry(from).or_default().push(message);
+        }
+    }
+}
+
+/// A tab that shares no passwords or connections with any other.
+#[derive(Default)]
+pub struct Tab {
+    context: Value,
+    session: Value,
+    events: Vec<Value>,
+}
+
+impl Tab {
+    pub fn open(url: &str) -> Self {
+        let mut tab = Self::default();
+        tab.context = tab.call("Target.createBrowserContext", json!({}));
+        let mut blank = tab.context.clone();
+        blank["url"] = "about:blank".into();
+        let mut target = tab.call("Target.createTarget", blank);
+        target["flatten"] = true.into();
+        tab.session = tab.call("Target.attachToTarget", target)["sessionId"].take();
+        for domain in ["Log", "Network", "Runtime"] {
+            tab.call(&format!("{domain}.enable"), json!({}));
+        }
+        tab.resize(DESKTOP);
+        tab.call("Page.navigate", json!({ "url": url }));
         wait_until("the page loads", || {
-            browser.evaluate("location.host != '' && document.readyState == 'complete'")
+            tab.evaluate("location.host != '' && document.readyState == 'complete'")
         });
-        browser
+        tab
+    }
+
+    /// A request that needs a password then waits, as it does while a person is being asked.
+    pub fn prompt_for_passwords(&mut self) {
+        self.call("Fetch.enable", json!({ "handleAuthRequests": true }));
+    }
+
+    /// Answers the newest prompt, once there have been this many.
+    pub fn sign_in(&mut self, prompts: usize, username: &str, password: &str) {
+        let request = wait_for("the browser asks for a password", || {
+            self.text("title");
+            let asked = self.seen("Fetch.authRequired").skip(prompts - 1).last()?;
+            Some(asked["requestId"].clone())
+        });
+        let answer =
+            json!({ "response": "ProvideCredentials", "username": username, "password": password });
+        let params = json!({ "requestId": request, "authChallengeResponse": answer });
+        self.call("Fetch.continueWithAuth", params);
     }
 
     pub fn resize(&mut self, width: u32) {
@@ -112,11 +169,18 @@ impl Browser {
         text.split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
+    /// Returns all of the text.
     #[track_caller]
-    pub fn wait_for_text(&mut self, selector: &str, text: &str) {
-        wait_until(&format!("{selector} says {text:?}"), || {
-            self.text(selector).contains(text)
-        });
+    pub fn wait_for_text(&mut self, selector: &str, text: &str) -> String {
+        wait_for(&format!("{selector} says {text:?}"), || {
+            Some(self.text(selector)).filter(|all| all.contains(text))
+        })
+    }
+
+    #[track_caller]
+    pub fn wait_for_refresh(&mut self) {
+        let before = self.text("footer");
+        wait_until("the page refreshes", || self.text("footer") != before);
     }
 
     /// Every address that the page has asked for.
@@ -153,35 +217,25 @@ impl Browser {
 
     #[track_caller]
     fn call(&mut self, method: &str, params: Value) -> Value {
-        let mut command = json!({ "id": 1, "method": method, "params": params });
-        if let Some(session) = &self.session {
-            command["sessionId"] = session.clone();
-        }
-        let command = format!("{command}\0");
-        self.pipe.get_mut().write_all(command.as_bytes()).unwrap();
-        loop {
-            let mut bytes = Vec::new();
-            let read = self.pipe.read_until(0, &mut bytes);
-            if bytes.pop() != Some(0) {
-                let log = fs::read_to_string(self.profile.path().join("log")).unwrap();
-                panic!("Chromium did not answer {method}: {read:?}\n{log}");
-            }
-            let mut message: Value = serde_json::from_slice(&bytes).unwrap();
-            if message["id"] == 1 {
-                assert!(message["error"].is_null(), "{method}: {message}");
-                return message["result"].take();
-            }
-            self.events.push(message);
-        }
+        let mut answer = {
+            let mut chromium = CHROMIUM.lock().unwrap();
+            let answer = chromium.call(&self.session, method, params);
+            (self.events).extend(chromium.events.remove(&self.session).unwrap_or_default());
+            answer
+        };
+        assert!(answer["error"].is_null(), "{method}: {answer}");
+        answer["result"].take()
     }
 }
 
-impl Drop for Browser {
+impl Drop for Tab {
     fn drop(&mut self) {
-        let _ = killpg(
-            Pid::from_raw(self.child.id().cast_signed()),
-            Signal::SIGKILL,
-        );
-        let _ = self.child.wait();
+        if thread::panicking() && !CHROMIUM.is_poisoned() {
+            eprintln!("--- the page\n{}", self.text("body"));
+        }
+        if let Ok(mut chromium) = CHROMIUM.lock() {
+            let context = self.context.take();
+            chromium.call(&Value::Null, "Target.disposeBrowserContext", context);
+        }
     }
 }
