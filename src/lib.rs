@@ -17,6 +17,7 @@ pub mod peers;
 pub mod probe;
 pub mod skew;
 pub mod stored;
+pub mod task;
 pub mod tier;
 pub mod view;
 pub mod web;

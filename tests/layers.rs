@@ -9,7 +9,9 @@ const LAYERS: [&[&str]; 6] = [
     &["cli", "daemon", "config"],
     &["web", "view"],
     &["judge"],
-    &["node", "probe", "clock", "peers", "tier", "stored", "input"],
+    &[
+        "node", "probe", "clock", "peers", "tier", "stored", "input", "task",
+    ],
     &["model"],
     &["skew", "label"],
 ];

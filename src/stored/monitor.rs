@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tokio::sync::watch;
 use tracing::{info, warn};
 
-use super::background::Background;
 use super::{Settings, cassandra, postgres, sstable};
 use crate::clock::Clock;
 use crate::label::Label;
-use crate::model::{FinishedScan, Scan, Store, StoreEvidence};
+use crate::model::{FinishedScan, Scan, ScanFailure, ScanReason, Store, StoreEvidence};
 use crate::skew::Nanos;
+use crate::task::{Fault, Task};
 
 pub struct Monitor {
     clock: Clock,
@@ -18,6 +18,7 @@ pub struct Monitor {
 }
 
 impl Monitor {
+    /// Must be called inside a Tokio runtime.
     pub fn start(settings: &Settings, clock: Clock) -> Self {
         let monitor = Self {
             clock,
@@ -144,19 +145,26 @@ pub(super) trait Watch {
 struct Worker {
     job: Job,
     latest: watch::Receiver<Option<FinishedScan>>,
-    _thread: Option<Background<()>>,
+    _task: Task,
 }
 
 impl Worker {
     fn start(job: Job, clock: Clock) -> Self {
         let (results, latest) = watch::channel(None);
-        let source = job.describe().0.as_str();
-        let thread = Background::spawn(source, job.clone().run(clock, results))
-            .inspect_err(|error| warn!(source, %error, "cannot start a thread to scan on"));
+        let (own_job, failures) = (job.clone(), results.clone());
+        let work = move || own_job.clone().run(clock, results.clone());
+        let report = move |fault: &Fault| {
+            let now = clock.uptime();
+            failures.send_replace(Some(FinishedScan {
+                scan: Arc::new(Scan::failed(ScanFailure::new(ScanReason::Internal, fault))),
+                started: now,
+                finished: now,
+            }));
+        };
         Self {
+            _task: Task::supervised_apart(job.describe().0.as_str(), work, report),
             job,
             latest,
-            _thread: thread.ok(),
         }
     }
 }

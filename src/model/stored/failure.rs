@@ -23,6 +23,8 @@ labels! {
         /// A database, table or column is missing or of the wrong kind.
         Schema = "schema",
         Query = "query",
+        /// The scan panicked or found no thread, and is about to be restarted.
+        Internal = "internal",
     }
 }
 

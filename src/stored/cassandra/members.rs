@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use super::Settings;
 use super::session::{connect, pinned, select};
 use crate::model::{ScanFailure, ScanReason};
-use crate::stored::background::Background;
+use crate::task;
 
 /// Between them, the two tables of any one node list every member, up or down.
 const QUERIES: [&str; 2] = [
@@ -23,11 +23,8 @@ pub struct Member {
 /// Asks one of the listed nodes, on another thread. The members are in order of address.
 pub async fn members(settings: &Settings) -> Result<Vec<Member>, ScanFailure> {
     let settings = settings.clone();
-    let answer = async {
-        let work = async move { ask(&settings).await };
-        Background::spawn("cql-members", work)?.output().await
-    };
-    answer.await.map_err(|error| ScanFailure::from_io(&error))?
+    let answer = task::apart("cql-members", async move { ask(&settings).await }).await;
+    answer.map_err(|fault| ScanFailure::new(ScanReason::Internal, fault))?
 }
 
 async fn ask(settings: &Settings) -> Result<Vec<Member>, ScanFailure> {
