@@ -26,9 +26,14 @@ pub fn judge(evidence: &Evidence, cluster: &Cluster, trusted: TrustedTime) -> St
     let sources = evidence.stores.iter().map(|store| present.judge(store));
     let sources: Vec<_> = sources.collect();
     let verdicts = sources.iter().map(|source| source.verdict);
+    let yardstick = writes::yardstick(cluster, trusted, present.unconfirmed.is_none());
+    let mut scans = evidence.stores.iter().filter_map(|it| it.latest.as_ref());
+    let followed = scans.find_map(|latest| latest.scan.followed.as_ref());
     StoredReport {
         verdict: (verdicts.max_by_key(|it| it.code())).unwrap_or(Verdict::Unknown),
         sources,
+        writes: followed.map(|it| writes::report(it, cluster, trusted, yardstick)),
+        yardstick,
     }
 }
 

@@ -13,6 +13,8 @@ labels! {
         Directory = "directory",
         NoSstables = "no_sstables",
         BadFiles = "bad_files",
+        /// A commit log that is encrypted, or of another kind or version.
+        Unsupported = "unsupported",
         /// A password, certificate or other setting cannot be used.
         Config = "config",
         Connect = "connect",

@@ -2,6 +2,8 @@
 
 mod clients;
 mod failure;
+mod followed;
+mod gaps;
 mod report;
 mod scan;
 mod table;
@@ -10,6 +12,8 @@ mod writes;
 
 pub use self::clients::*;
 pub use self::failure::*;
+pub use self::followed::*;
+pub use self::gaps::*;
 pub use self::report::*;
 pub use self::scan::*;
 pub use self::table::*;

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{
     Cause, ClientsReport, FileState, Lead, LogReport, NodeClock, ScanFailure, ScanReason, Store,
-    Timestamp,
+    Timestamp, WritesReport, Yardstick,
 };
 use crate::label::Tally;
 use crate::model::Target;
@@ -16,6 +16,11 @@ pub struct StoredReport {
     #[serde(skip)]
     pub verdict: Verdict,
     pub sources: Vec<StoreReport>,
+    /// Absent unless the commit log is followed.
+    pub writes: Option<WritesReport>,
+    /// Absent without trusted time.
+    #[serde(skip)]
+    pub yardstick: Option<Yardstick>,
 }
 
 #[derive(Clone, Debug, Serialize)]

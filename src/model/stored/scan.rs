@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{ClientScan, LogScan, ScanFailure, TableName, Timestamp};
+use super::{ClientScan, Followed, LogScan, ScanFailure, TableName, Timestamp};
 use crate::label::{Tally, labels};
 use crate::skew::{Interval, Nanos, Uptime};
 
@@ -45,6 +45,7 @@ pub struct Scan {
     /// Only where the user wants each file judged.
     pub sstables: Vec<Sstable>,
     pub log: Option<LogScan>,
+    pub followed: Option<Followed>,
     pub nodes: Vec<NodeClock>,
     pub clients: Option<ClientScan>,
     pub oldest_write_transaction: Option<Nanos>,

@@ -6,6 +6,7 @@
 use std::fmt::Write;
 
 use crate::label::{Label, Tally};
+use crate::model::Gaps;
 use crate::skew::{Nanos, Rate, WallTime};
 
 /// Something that a series can show, in base units. `None` leaves the series out.
@@ -92,12 +93,43 @@ impl Exposition {
             } else {
                 "gauge"
             };
-            self.text.extend(["# HELP ", name, " ", help, "\n"]);
-            self.text.extend(["# TYPE ", name, " ", kind, "\n"]);
+            self.describe(name, help, kind);
         }
         for (row, value) in rows {
             self.series(name, &labels, &row, value);
         }
+    }
+
+    /// One histogram for each row, with buckets up to these bounds.
+    pub fn histogram<'a, const N: usize>(
+        &mut self,
+        name: &str,
+        help: &str,
+        labels: [&str; N],
+        bounds: &[Nanos],
+        rows: impl IntoIterator<Item = ([&'a str; N], &'a Gaps)>,
+    ) {
+        let mut rows = rows.into_iter().peekable();
+        if rows.peek().is_some() {
+            self.describe(name, help, "histogram");
+        }
+        let [bucket, sum, count] = ["bucket", "sum", "count"].map(|part| format!("{name}_{part}"));
+        let bucket_labels = [&labels[..], &["le"]].concat();
+        let bounds = bounds.iter().map(|&it| (it, it.as_secs_f64().to_string()));
+        let bounds: Vec<_> = bounds.chain([(Nanos::MAX, "+Inf".into())]).collect();
+        for (row, gaps) in rows {
+            for (bound, text) in &bounds {
+                let row = [&row[..], &[text]].concat();
+                self.series(&bucket, &bucket_labels, &row, gaps.up_to(*bound) as f64);
+            }
+            self.series(&sum, &labels, &row, gaps.sum_seconds());
+            self.series(&count, &labels, &row, gaps.count() as f64);
+        }
+    }
+
+    fn describe(&mut self, name: &str, help: &str, kind: &str) {
+        self.text.extend(["# HELP ", name, " ", help, "\n"]);
+        self.text.extend(["# TYPE ", name, " ", kind, "\n"]);
     }
 
     fn series(&mut self, name: &str, labels: &[&str], row: &[&str], value: f64) {

@@ -6,7 +6,7 @@ use crate::label::Label;
 use crate::model::{NodeClock, StoreReport, StoredReport};
 
 /// A metric's name, its help text and how to read it.
-type Column<Row> = (&'static str, &'static str, fn(&Row) -> Option<f64>);
+pub type Column<Row> = (&'static str, &'static str, fn(&Row) -> Option<f64>);
 
 const SOURCE_COLUMNS: &[Column<StoreReport>] = &[
     (

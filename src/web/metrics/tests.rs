@@ -44,8 +44,12 @@ fn the_docs_and_the_scrape_name_the_same_metrics() {
         let ours = words.filter(|word| word.starts_with("clockskew_"));
         ours.map(String::from).collect()
     };
-    let docs = ["docs/metrics.md", "docs/stored-data.md"]
-        .map(|page| fs::read_to_string(in_repository(page)).unwrap());
+    let docs = [
+        "docs/metrics.md",
+        "docs/stored-data.md",
+        "docs/commit-log.md",
+    ]
+    .map(|page| fs::read_to_string(in_repository(page)).unwrap());
     let (documented, exported) = (names(&docs.concat()), names(&scrape()));
     let odd: Vec<_> = documented.symmetric_difference(&exported).collect();
     assert!(odd.is_empty(), "on one side only: {odd:?}");
@@ -317,5 +321,38 @@ fn stored() -> StoredReport {
     StoredReport {
         verdict: Verdict::Over,
         sources: vec![files, database, far_database],
+        writes: Some(writes(lead)),
+        yardstick: None,
+    }
+}
+
+fn writes(lead: Lead) -> WritesReport {
+    let mut histogram = Gaps::default();
+    histogram.add(ms(4.0));
+    histogram.add(ms(121.0));
+    WritesReport {
+        tables: vec![TableReport {
+            keyspace: "shop".into(),
+            table: "carts".into(),
+            future: 3,
+            shadowed: 2,
+            late: 1,
+            lead_peak: Some(lead),
+            sampled: 0.25,
+            gaps: Some(GapReport {
+                overwrites: 2,
+                floor: ms(3.0),
+                under_budget: 0.5,
+                under_spread: Some(1.0),
+                histogram,
+            }),
+            ahead: Vec::new(),
+            lost: Vec::new(),
+        }],
+        unseen_lead: Some(ms(9.0)),
+        sight: Sight {
+            lag: ms(4.0),
+            ..Sight::default()
+        },
     }
 }
