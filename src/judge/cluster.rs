@@ -3,7 +3,7 @@
 use crate::model::{
     Clocks, Doubt, Identity, NodeId, PeerEvidence, PeerState, Standing, Target, Zone,
 };
-use crate::skew::{Interval, Member, Nanos, Spread, Uptime, Verdict, agreed, middle};
+use crate::skew::{ANY_PAUSE, Interval, Member, Nanos, Spread, Uptime, Verdict, agreed, middle};
 
 /// Where no peer is near enough to prove the budget, those up to this many times as far as the
 /// nearest still count as near.
@@ -62,7 +62,7 @@ impl<'a> Cluster<'a> {
         let is_measured =
             |peer: &PeerEvidence| peer.standing == Standing::Up && peer.reading.is_some();
         let measured = clocks.peers.iter().filter(|peer| is_measured(peer));
-        let mut members = Member::group(measured.map(|peer| &peer.history.filter));
+        let mut members = Member::group(measured.map(|peer| &peer.history.filter), ANY_PAUSE);
         let counted = (clocks.peers.iter())
             .filter(|peer| !matches!(peer.standing, Standing::Own | Standing::Alias));
         let peers = counted.map(|evidence| Peer {
@@ -127,9 +127,8 @@ impl<'a> Cluster<'a> {
         })
     }
 
-    /// Whether no exchange could prove the peer within budget.
     pub fn is_too_far(&self, peer: &Peer) -> bool {
-        (self.fastest_trip(peer)).is_some_and(|trip| trip > self.clocks.budget * 2)
+        (peer.evidence.history).is_too_far(self.clocks.budget, self.clocks.now.uptime)
     }
 
     pub fn fastest_trip(&self, peer: &Peer) -> Option<Nanos> {

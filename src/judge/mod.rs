@@ -30,13 +30,16 @@ pub fn assess(evidence: &Evidence, record: &Record) -> Assessment {
     let cluster = Cluster::of(clocks);
     let near = cluster.near();
     let tier_time = TierTime::of(&clocks.servers, &near);
-    let culprits = vote::culprits(&cluster, &near, tier_time);
+    let (spread, now) = (cluster.spread(), clocks.now.uptime);
+    let culprits = match spread.map(|spread| spread.verdict(clocks.budget)) {
+        Some(Verdict::Over) => vote::culprits(&cluster, &near, tier_time),
+        _ => Vec::new(),
+    };
     let peers = peers::reports(&cluster, &culprits);
     let zones = peers::zones(&cluster, &peers);
-    let scopes = scopes::judge(&cluster, &zones, &culprits);
+    let scopes = scopes::judge(&cluster, spread, &zones, &culprits);
     let trusted_time = trust::trusted_time(&cluster, &near, tier_time, record.contradicted);
 
-    let (spread, now) = (cluster.spread(), clocks.now.uptime);
     let own_offset = culprits.iter().find(|culprit| culprit.peer.is_none());
     let zone_offset = trust::zone_time(&cluster, &near).zip(tier_time);
     let mut assessment = Assessment {

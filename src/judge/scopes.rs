@@ -9,9 +9,14 @@ use crate::model::{
 };
 use crate::skew::{Nanos, Spread, Verdict};
 
-pub fn judge(cluster: &Cluster, zones: &[ZoneReport], culprits: &[Culprit]) -> Scopes {
+pub fn judge(
+    cluster: &Cluster,
+    spread: Option<Spread>,
+    zones: &[ZoneReport],
+    culprits: &[Culprit],
+) -> Scopes {
     let own_zone = cluster.own_zone();
-    let whole = together(cluster, cluster.spread(), culprits);
+    let whole = together(cluster, spread, culprits);
     let zone = match together(&own_zone, own_zone.spread(), culprits) {
         Reason::Unknown(Obstacle::OnlyThisHost) if !zones.is_empty() => {
             Reason::Unknown(Obstacle::AloneInZone)

@@ -7,7 +7,7 @@ use crate::model::{
     ServerEvidence, ServerReport, ServerState, TierReport,
 };
 use crate::skew::{
-    ASSUMED_DRIFT, Interval, Member, Nanos, Spread, Uptime, Verdict, agreed, median,
+    ASSUMED_DRIFT, FASTEST_SLEW, Interval, Member, Nanos, Spread, Uptime, Verdict, agreed, median,
 };
 
 /// True time, on the word of most of the tier.
@@ -34,7 +34,8 @@ impl TierTime {
         let readings = near.peers.iter().filter_map(|peer| peer.evidence.reading);
         let peers_read = readings.map(|reading| reading.began).min();
         let reach_back = |(answer, &word): (ServerAnswer, &Interval)| {
-            let then = peers_read.and_then(|moment| answer.filter.range_since(moment));
+            let then =
+                peers_read.and_then(|moment| answer.filter.range_since(moment, FASTEST_SLEW));
             then.map_or(word, |then| word.hull(then.widen(answer.root_distance)))
         };
         let oldest = |answer: ServerAnswer<'_>| {
@@ -87,7 +88,9 @@ pub fn verdict(answer: &ServerAnswer, budget: Nanos) -> Verdict {
 pub fn report(evidence: &Evidence) -> TierReport {
     let clocks = &evidence.clocks;
     let answers = clocks.servers.iter().filter_map(|server| server.answer);
-    let members: Vec<_> = Member::group(answers.map(|answer| answer.filter)).collect();
+    // A split tier only warns, and `check` sees a single poll, so a pause is not allowed for.
+    let filters = answers.map(|answer| answer.filter);
+    let members: Vec<_> = Member::group(filters, FASTEST_SLEW).collect();
     let names = evidence.server_names.iter();
     TierReport {
         servers: names.map(|name| name_report(name, clocks)).collect(),

@@ -98,6 +98,11 @@ impl PeerHistory {
     pub fn fastest_trip(&self, now: Uptime) -> Option<Nanos> {
         (self.path).fastest(&self.filter, self.jump_detector.steady_since(), now)
     }
+
+    /// Whether no exchange could prove it within budget.
+    pub fn is_too_far(&self, budget: Nanos, now: Uptime) -> bool {
+        self.fastest_trip(now).is_some_and(|trip| trip > budget * 2)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -2,9 +2,9 @@
 
 use super::Node;
 use super::peer::Peer;
-use crate::model::{Activity, Clocks, Evidence, Identity, KnownHosts, Now, PeerEvidence, Standing};
+use crate::model::{Activity, Clocks, Evidence, Identity, KnownHosts, Now, PeerEvidence};
 use crate::peers::Standings;
-use crate::skew::{ASSUMED_DRIFT, Nanos, Sample, Uptime, Verdict};
+use crate::skew::Uptime;
 
 impl<O> Node<O> {
     /// Without stored data and known hosts, which the node does not see.
@@ -55,51 +55,6 @@ impl<O> Node<O> {
         Standings {
             peers: self.peers.iter().map(standing).collect(),
             silent_servers: self.tier.silent_names(now),
-        }
-    }
-
-    /// One id means one clock only while the readings agree: a cloned VM keeps its id.
-    pub(super) fn standing(&self, peer: &Peer, now: Uptime) -> Standing {
-        let is_down = |peer: &Peer| !peer.is_up(now, &self.params);
-        let is_one_clock = |peer: &Peer| !peer.senders.are_several(now);
-        let (history, latest) = (&peer.history, peer.history.filter.latest());
-        // A name that fails while its node lives on may now lead to another host.
-        let failing = is_down(peer) && history.failure.is_some();
-        // From afar a clone that is over budget reads the same as the clock that it was cloned from.
-        let is_far = |peer: &Peer| {
-            (peer.history.fastest_trip(now)).is_some_and(|trip| trip > self.params.budget * 2)
-        };
-        let shows_own_clock =
-            || latest.is_none_or(|it| it.skew.contains(Nanos::ZERO)) && !is_far(peer);
-        let is_over = |it: &Sample| it.skew.verdict(self.params.budget) == Verdict::Over;
-        // A vague reading agrees with anything, and must not hide a proof.
-        let covers = |(a, b): (&Sample, &Sample)| {
-            a.aged(b.at, ASSUMED_DRIFT).overlaps(b.skew) && (is_over(a) || !is_over(b))
-        };
-        // Of several names for one node, the first that answers stands for it.
-        let rank = |peer: &Peer| (is_down(peer), peer.history.filter.latest().is_none());
-        let stands_for_it = |other: &Peer| {
-            let readings = || other.history.filter.latest().zip(latest);
-            let zones = other.history.zone.as_ref().zip(history.zone.as_ref());
-            other.history.identity == history.identity
-                && zones.is_none_or(|(theirs, own)| theirs == own)
-                && (rank(other), &other.history.target) < (rank(peer), &history.target)
-                && (is_down(other) || !failing)
-                && is_one_clock(other)
-                && (is_far(other) || !is_far(peer))
-                && readings().is_none_or(covers)
-        };
-        match history.identity.filter(|_| is_one_clock(peer)) {
-            Some(Identity::Exporter(id))
-                if id == self.params.id && !failing && shows_own_clock() =>
-            {
-                Standing::Own
-            }
-            Some(Identity::Exporter(_)) if self.peers.iter().any(stands_for_it) => Standing::Alias,
-            _ if history.identity == Some(Identity::NtpServer) => Standing::NtpServer,
-            _ if !is_down(peer) => Standing::Up,
-            _ if failing => Standing::Down,
-            _ => Standing::Untried,
         }
     }
 

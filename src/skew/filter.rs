@@ -11,6 +11,8 @@ use super::{Interval, Nanos, Rate, Uptime};
 pub const ASSUMED_DRIFT: Rate = Rate::from_ppm(100.0);
 /// Two clocks slewing in opposite directions as fast as Linux allows.
 pub const FASTEST_SLEW: Rate = Rate::from_ppm(200_000.0);
+/// While this host is paused no time passes here, however far the other clocks run on.
+pub const ANY_PAUSE: Rate = Rate(f64::INFINITY);
 
 const KEPT_READINGS: usize = 128;
 
@@ -104,16 +106,16 @@ impl Filter {
     }
 
     /// Everywhere that the clock has been seen since `moment`, counting the reading before it.
-    pub fn range_since(&self, moment: Uptime) -> Option<Interval> {
-        let later = self
-            .newest_first()
-            .take_while(|reading| reading.at > moment);
-        let bracket = self.newest_first().take(later.count() + 1);
-        // Without an earlier reading nothing rules out a slew, which often follows a step.
-        let first = self.readings.front().filter(|first| first.at > moment);
-        let unseen = first.map(|first| first.aged(moment, FASTEST_SLEW));
-        let seen = bracket.map(|reading| reading.skew);
-        seen.chain(unseen).reduce(Interval::hull)
+    /// If there is none, it may have come to its first reading at the rate `unseen`.
+    pub fn range_since(&self, moment: Uptime, unseen: Rate) -> Option<Interval> {
+        let mut range = self.latest()?.skew;
+        for reading in self.newest_first() {
+            range = range.hull(reading.skew);
+            if reading.at <= moment {
+                return Some(range);
+            }
+        }
+        Some(range.hull(self.readings.front()?.aged(moment, unseen)))
     }
 
     pub fn clear(&mut self) {
@@ -193,7 +195,9 @@ mod tests {
     fn the_range_since_a_moment_brackets_it() {
         let rounds = [0.0, 1.0, 2.0].map(|secs| [sample(secs, secs * 10.0, 0.0)]);
         let filter = after_rounds(&[&rounds[0], &rounds[1], &rounds[2]]);
-        assert_eq!(filter.range_since(at(1.5)), Some(near(15.0, 5.0)));
-        assert_eq!(filter.range_since(at(2.0)), Some(near(20.0, 0.0)));
+        let since = |secs| filter.range_since(at(secs), FASTEST_SLEW);
+        assert_eq!(since(1.5), Some(near(15.0, 5.0)));
+        assert_eq!(since(2.0), Some(near(20.0, 0.0)));
+        assert_eq!(since(-0.5), Some(near(0.0, 100.0)));
     }
 }

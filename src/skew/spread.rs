@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{ASSUMED_DRIFT, Filter, Interval, Nanos, Verdict};
+use super::{ASSUMED_DRIFT, Filter, Interval, Nanos, Rate, Verdict};
 
 /// One clock of a group, as an offset from this host's clock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,9 +31,11 @@ impl Member {
         }
     }
 
-    /// One member for each filter that has a reading, in order.
+    /// One member for each filter that has a reading, in order. Before its first reading a clock
+    /// may have moved at the rate `unseen`.
     pub fn group<'a>(
         filters: impl Iterator<Item = &'a Filter> + Clone,
+        unseen: Rate,
     ) -> impl Iterator<Item = Self> {
         let readings = filters.clone().filter_map(Filter::latest);
         let oldest = readings.clone().map(|reading| reading.began).min();
@@ -46,8 +48,8 @@ impl Member {
             Some(Self {
                 measured: reading.skew,
                 current,
-                settled: current.hull(filter.range_since(oldest?)?),
-                confirmed: current.hull(filter.range_since(earlier?)?),
+                settled: current.hull(filter.range_since(oldest?, unseen)?),
+                confirmed: current.hull(filter.range_since(earlier?, unseen)?),
             })
         })
     }
@@ -108,8 +110,8 @@ impl Spread {
 mod tests {
     use proptest::prelude::*;
 
-    use super::super::Sample;
     use super::super::testing::*;
+    use super::super::{ANY_PAUSE, Sample};
     use super::*;
 
     fn spread_with_own_clock(peers: &[&[Sample]]) -> Spread {
@@ -122,7 +124,9 @@ mod tests {
             filter
         };
         let filters: Vec<_> = peers.iter().map(filter).collect();
-        let clocks: Vec<_> = Member::group(filters.iter()).chain([Member::OWN]).collect();
+        let clocks: Vec<_> = Member::group(filters.iter(), ANY_PAUSE)
+            .chain([Member::OWN])
+            .collect();
         Spread::of(&clocks).unwrap()
     }
 
@@ -146,7 +150,8 @@ mod tests {
 
     #[test]
     fn two_peers_can_be_over_budget_while_each_is_within() {
-        let spread = spread_with_own_clock(&[&[sample(0.0, 3.0, 0.1)], &[sample(0.0, -3.0, 0.1)]]);
+        let thrice = |skew| [0.0, 1.0, 2.0].map(|secs| sample(secs, skew, 0.1));
+        let spread = spread_with_own_clock(&[&thrice(3.0), &thrice(-3.0)]);
         assert_eq!(
             (spread.lower, spread.estimate, spread.upper),
             (ms(5.8), ms(6.0), ms(6.2))
@@ -162,8 +167,8 @@ mod tests {
     }
 
     #[test]
-    fn first_readings_from_different_moments_prove_no_small_gap() {
-        let spread = spread_with_own_clock(&[&[sample(0.0, -3.7, 0.1)], &[sample(0.25, 3.1, 0.1)]]);
+    fn a_pause_between_two_first_readings_is_no_gap_between_the_peers() {
+        let spread = spread_with_own_clock(&[&[sample(0.0, -3.7, 0.1)], &[sample(1e-6, 3.1, 0.1)]]);
         assert_eq!(spread.verdict(BUDGET), Verdict::Unknown);
     }
 

@@ -4,7 +4,7 @@ use super::cluster::{Cluster, Peer};
 use super::is_over;
 use super::tier::TierTime;
 use crate::model::{Culprit, NodeId, Target};
-use crate::skew::{Interval, Member, Nanos, Verdict};
+use crate::skew::{FASTEST_SLEW, Interval, Member, Nanos};
 
 const QUORUM: usize = 3;
 /// How long this clock must have held still before it compares others.
@@ -18,9 +18,6 @@ pub fn culprits<'a>(
     tier: Option<TierTime>,
 ) -> Vec<Culprit> {
     let (own, budget) = (cluster.clocks.id, cluster.clocks.budget);
-    if (cluster.spread()).is_none_or(|spread| spread.verdict(budget) != Verdict::Over) {
-        return Vec::new();
-    }
     let steady_tier = tier.filter(|tier| !near.has_shifted_since(tier.since));
     let this_host = Voter {
         peer: None,
@@ -36,7 +33,8 @@ pub fn culprits<'a>(
             peer: Some(&history.target),
             id,
             clock,
-            since_poll: under_tier.and_then(|tier| history.filter.range_since(tier.since)),
+            since_poll: under_tier
+                .and_then(|tier| history.filter.range_since(tier.since, FASTEST_SLEW)),
         })
     };
     let everyone = cluster.peers.iter().filter_map(voter);
