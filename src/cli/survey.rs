@@ -13,7 +13,7 @@ use crate::model::{Assessment, NodeId, Obstacle, Reason, Standing, Target};
 use crate::peers::{Assignee, Assignment, Peers, Standings, ThisHost};
 use crate::probe::socket::any_address_like;
 use crate::probe::{Client, Packet};
-use crate::skew::Nanos;
+use crate::skew::{Nanos, Verdict};
 
 const ROUND: Nanos = Nanos::from_millis(250);
 const LOOK_INTERVAL: Duration = Duration::from_millis(25);
@@ -38,7 +38,7 @@ pub fn survey(
         own: Mutex::default(),
     };
 
-    let patience = settings.probes.timeout + ROUND * 2;
+    let patience = settings.probes.timeout.max(ROUND * 2) + ROUND * 2;
     block_on(async {
         let _peers = Peers::start(settings.plan(), Arc::new(others));
         let (mut ids, mut restarted) = (HashMap::new(), false);
@@ -57,8 +57,13 @@ pub fn survey(
             {
                 restarted |= *ids.entry(peer.clone()).or_insert(id) != id;
             }
-            // A second round gives every peer a whole burst, and a name its second address.
-            let done = elapsed > ROUND * 3 / 2 && ready && !restarted && all_answered(&assessment);
+            let enough = match assessment.verdict {
+                // A second round gives every peer a whole burst, and a name its second address.
+                Verdict::Within => ROUND * 3 / 2,
+                // A gap between two peers takes three readings of each.
+                Verdict::Over | Verdict::Unknown => ROUND * 7 / 2,
+            };
+            let done = elapsed > enough && ready && !restarted && all_answered(&assessment);
             if (done || elapsed >= patience) && (elapsed >= wait || passes(&assessment)) {
                 return Ok((assessment, prober));
             }

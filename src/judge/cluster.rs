@@ -177,4 +177,14 @@ impl<'a> Cluster<'a> {
         let exporters = self.peers.iter().filter(|peer| !peer.is_ntp_server());
         agreed(&self.offsets(), exporters.count() + 1, self.clocks.budget)
     }
+
+    /// The same, if most of the group may agree: the silent peers may side with those that answer,
+    /// and a move of this clock between two readings may be all that parts them.
+    pub fn possible_time(&self) -> Option<Interval> {
+        let witnesses = self.peers.iter().filter_map(Peer::witness);
+        let places = witnesses.map(|(_, clock)| clock.settled);
+        let places: Vec<_> = places.chain([Interval::ZERO]).collect();
+        agreed(&places, places.len(), self.clocks.budget).filter(|_| places.len() > 1)?;
+        middle(&self.offsets())
+    }
 }

@@ -4,7 +4,7 @@ use super::cluster::Cluster;
 use super::is_over;
 use super::tier::{self, TierTime};
 use crate::model::{PeerState, TimeSource, TrustedTime};
-use crate::skew::{Interval, Verdict, agreed};
+use crate::skew::{Interval, Verdict};
 
 /// `contradicted` is the latest result of [`is_contradicted`].
 pub fn trusted_time(
@@ -15,25 +15,20 @@ pub fn trusted_time(
 ) -> TrustedTime {
     let clocks = cluster.clocks;
     let disagree = |time, tier: TierTime| is_over(time - tier.offset, clocks.budget);
-    // The silent peers may side with those that answer, so that there is no tie to break.
-    let offsets = near.offsets();
-    let heard = agreed(&offsets, offsets.len(), clocks.budget).filter(|_| offsets.len() > 1);
-    let dispute = heard
-        .zip(tier)
-        .filter(|&(time, tier)| tier.lone && disagree(time, tier));
-    if !clocks.ready {
-        return TrustedTime::NONE;
-    } else if let Some((time, tier)) = dispute {
-        return TrustedTime {
+    match (confirmed_time(near), near.possible_time(), tier) {
+        _ if !clocks.ready => TrustedTime::NONE,
+        // A lone server only breaks ties.
+        (_, Some(time), Some(tier)) if tier.lone && disagree(time, tier) => TrustedTime {
             disputed: true,
             ..TrustedTime::new(TimeSource::Cluster, time.hull(tier.offset))
-        };
-    }
-    match (confirmed_time(near), tier) {
-        (Some(time), tier) if !tier.is_some_and(|tier| disagree(time, tier)) => {
+        },
+        (None, Some(time), Some(tier)) if tier.lone => {
+            TrustedTime::new(TimeSource::Tier, time.hull(tier.offset))
+        }
+        (Some(time), _, tier) if !tier.is_some_and(|tier| disagree(time, tier)) => {
             TrustedTime::new(TimeSource::Cluster, time)
         }
-        (_, Some(tier)) => TrustedTime::new(TimeSource::Tier, tier.offset),
+        (_, _, Some(tier)) => TrustedTime::new(TimeSource::Tier, tier.offset),
         _ if !clocks.all_tried || is_contradicted(cluster, contradicted) => TrustedTime::NONE,
         _ => TrustedTime::LOCAL,
     }

@@ -2,7 +2,7 @@
 
 use super::Node;
 use super::peer::Peer;
-use crate::model::{Activity, Clocks, Evidence, Identity, KnownHosts, Now, PeerEvidence};
+use crate::model::{Activity, Clocks, Evidence, KnownHosts, Now, PeerEvidence};
 use crate::peers::Standings;
 use crate::skew::Uptime;
 

@@ -49,6 +49,19 @@ fn a_pause_of_any_length_in_mid_exchange_is_blamed_on_the_guest() {
 }
 
 #[test]
+fn a_pause_between_the_first_readings_of_two_peers_is_no_gap_between_them() {
+    let mut plan = Plan::of(&[5_000.0, 0.0, 0.0]);
+    plan.network.cuts = vec![(0, 2)];
+    let mut world = plan.run(0.5);
+    world.network.cuts = vec![(0, 1)];
+    world.freeze(0, ms(10_000.0));
+    world.run(12.0);
+    assert_about(world.skew(0, 1).estimate(), -5_000.0);
+    assert_about(world.skew(0, 2).estimate(), 5_000.0);
+    assert_about(world.report(0).cluster.spread_peak.unwrap(), 5_000.0);
+}
+
+#[test]
 fn gauges_show_a_jump_within_two_rounds() {
     for seed in 0..10 {
         let mut world = Plan {

@@ -60,6 +60,24 @@ fn silent_peers_do_not_hand_trusted_time_to_a_lone_server() {
 }
 
 #[test]
+fn a_slew_between_two_readings_does_not_hand_trusted_time_to_a_lone_server() {
+    // This clock gains 1.5 ms a second, and one of three right peers has missed the last round.
+    let mut scene = Scene::of(&[]);
+    for offset in [0.0, -2.2] {
+        scene.add_peer(|second| offset - second * 1.5, 0.1, "");
+    }
+    let filter = &mut scene.add_peer(|_| 0.0, 0.1, "").history.filter;
+    filter.clear();
+    for second in [7.0, 8.0, 9.0] {
+        filter.offer(sample(second, 2.2 - second * 1.5, 0.1));
+        filter.commit(Nanos::ZERO);
+    }
+    let scene = scene.with_tier(&[40.0], 0.0, 0.0);
+    let trusted = scene.assess().cluster.trusted_time;
+    assert!(trusted.disputed && trusted.offset.unwrap().contains(ms(-15.0)));
+}
+
+#[test]
 fn a_far_site_does_not_blur_trusted_time() {
     let scene = Scene::of(&[0.0]).with(&[0.0; 5], 60.0, "");
     assert_eq!(

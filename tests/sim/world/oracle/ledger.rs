@@ -72,6 +72,8 @@ pub struct Path {
     pub exchanges: VecDeque<Exchange>,
     /// Exchanges of the last hour that no later one has beaten, so the first is the fastest.
     pub fastest: VecDeque<Exchange>,
+    /// When each round began that had an answer in time.
+    pub answered_rounds: Vec<Nanos>,
     /// No measured round trip can ever have been shorter.
     pub least_on_wire: Nanos,
     /// The exchanges behind the readings that were scraped in the last minute, and one before.
@@ -127,6 +129,7 @@ impl Ledger {
                 machine,
                 exchanges: VecDeque::new(),
                 fastest: VecDeque::new(),
+                answered_rounds: Vec::new(),
                 least_on_wire: Nanos::MAX,
                 scraped: VecDeque::new(),
                 read_since: Nanos::MAX,
@@ -166,6 +169,9 @@ impl Ledger {
                 path.fastest.pop_back();
             }
             path.fastest.push_back(exchange);
+            if path.answered_rounds.last() < Some(&round_began) {
+                path.answered_rounds.push(exchange.began());
+            }
         }
     }
 }

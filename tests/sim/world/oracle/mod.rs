@@ -32,8 +32,8 @@ const STATED_DRIFT: Rate = Rate::from_ppm(100.0);
 /// A target is up for 3.5 periods after its last answer, and a sharper reading may stand in for
 /// that answer for 1.5 more.
 const FRESH_PERIODS: i64 = 5;
-/// A jump shows within five readings, and a reading may take three rounds to come.
-const PROBATION_ROUNDS: i64 = 16;
+/// A jump shows within five readings, and a reading may take two answered rounds to come.
+const PROBATION_ROUNDS: usize = 12;
 const MINUTE: Nanos = Nanos::from_secs(60);
 /// An hour, less the slices in which a process forgets.
 const FASTEST_KEPT: Nanos = Nanos::from_secs(3_000);
@@ -172,9 +172,9 @@ impl Scrape<'_> {
             true => Nanos::ZERO,
             false => exchange.began() - self.round * FRESH_PERIODS,
         };
-        let to = self
-            .now
-            .min(exchange.ended() + self.round * PROBATION_ROUNDS);
+        let rounds = &self.ledger.path(machine).unwrap().answered_rounds;
+        let next = rounds.partition_point(|&began| began <= exchange.ended());
+        let to = *rounds.get(next + PROBATION_ROUNDS).unwrap_or(&self.now);
         (self.clock(machine)).outruns(self.clock(self.host), from, to, STATED_DRIFT)
             || self
                 .world

@@ -6,7 +6,7 @@
 use std::iter;
 
 use clockskew_exporter::model::{PeerKind, PeerReport, TimeSource};
-use clockskew_exporter::skew::Nanos;
+use clockskew_exporter::skew::{Interval, Nanos};
 
 use super::{Claim, Exchange, Exemption, Finding, Reading, Scrape, Tally};
 use crate::world::Address;
@@ -65,11 +65,18 @@ impl Scrape<'_> {
     }
 
     /// Whether this host's clock was somewhere else for all the polls of a server than for all the
-    /// readings of the suspect, so that neither series could show the move.
+    /// readings of the suspect, so that neither series could show the move. Nor can a server that
+    /// moved along with it.
     fn moved_unseen(&self, suspect: usize) -> bool {
         let own = |it: &Exchange| {
+            let offset = |machine, time| self.clock(machine).lead(&self.world.true_time, time);
+            let server_moved = match self.world.server(it.machine) {
+                Some(_) => offset(it.machine, self.tier_since) - offset(it.machine, it.back.left),
+                None => Nanos::ZERO,
+            };
             let clock = self.clock(self.host);
             clock.lead_over(&self.world.true_time, it.out.arrived, it.back.left)
+                + Interval::exactly(server_moved)
         };
         // Newest first, as far back as the last one before `since`.
         let places = |series: &mut dyn Iterator<Item = &Exchange>, since| {
