@@ -5,6 +5,14 @@ route:
   receiver: tickets
   group_by: [cluster, alertname]
   routes:
+    # One writer raises all of these, for several tables. They wait long enough to leave together.
+    - matchers: ['alertname =~ "ClockSkew(WritesLost|WriterAhead|FutureDataFound)"']
+      receiver: pager
+      group_by: [cluster]
+      group_wait: 20s
+      group_interval: 30s
+      repeat_interval: 4h
+
     - matchers: ['alertname =~ "ClockSkew.+"', 'severity = "critical"']
       receiver: pager
       group_by: [cluster, alertname]
@@ -56,6 +64,15 @@ inhibit_rules:
   - source_matchers: ['alertname = "ClockSkewStampingAhead"']
     target_matchers: ['alertname = "ClockSkewStep"']
     equal: [cluster, instance]
+
+  # Lost writes say all that future ones do.
+  - source_matchers: ['alertname = "ClockSkewWritesLost"']
+    target_matchers: ['alertname =~ "ClockSkew(FutureDataFound|FutureDataRemains)"']
+    equal: [cluster, database, keyspace, table]
+
+  - source_matchers: ['alertname =~ "ClockSkew(WritesLost|FutureDataFound)"', 'database = ""']
+    target_matchers: ['alertname = "ClockSkewWriterAhead"']
+    equal: [cluster]
 
 receivers:
   - name: pager

@@ -322,6 +322,56 @@ groups:
           runbook: docs/runbook.md#clockskewzoneshift
           runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewzoneshift'
 
+  # A table whose name is not known has its id as `table`, and no `keyspace`.
+  - name: clockskew.writes
+    interval: 5s
+    rules:
+      # Outlasts ClockSkewFutureDataFound, which it inhibits.
+      - alert: ClockSkewWritesLost
+        expr: max by (cluster, keyspace, table) (max_over_time(table:clockskew_writes_shadowed:increase2m[15m]))
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            {{- $in := printf "{cluster=%q,keyspace=%q,table=%q}" $labels.cluster $labels.keyspace $labels.table -}}
+            {{ with $labels.keyspace }}{{ . }}.{{ end }}{{ $labels.table }} lost writes to a writer that is
+            {{ range printf "max(max_over_time(table:clockskew_write_lead_peak_seconds:max%s[17m]))" $in | query -}}
+            {{ .Value | humanizeDuration }} {{ end }}ahead
+          description: >-
+            At least {{ printf "%.0f" $value }} write{{ if gt $value 1.0 }}s were{{ else }} was{{ end }} acknowledged and lost,
+            because an earlier write to the same cell was stamped in the future.
+            The status page of a replica lists the partitions.
+          runbook: docs/runbook.md#clockskewwriteslost
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewwriteslost'
+
+      # One blip touches two scrapes at most. Once it fires, any future write keeps it firing. It
+      # does not start on writes that a page for a clock has already explained.
+      - alert: ClockSkewWriterAhead
+        expr: |
+          max by (cluster, keyspace, table) (
+              table:clockskew_writes_future:changes5m >= 3
+                unless on (cluster) cluster_page:clockskew_due:info
+                unless on (cluster) max_over_time(
+                  ALERTS{alertname=~"ClockSkew(OverBudget|ZoneOffTier|StampingAhead)", alertstate="firing"}[5m]
+                )
+            or
+              table:clockskew_writes_future:changes5m
+                and on (cluster, keyspace, table) ALERTS{alertname="ClockSkewWriterAhead", alertstate="firing"}
+          )
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            {{- $in := printf "{cluster=%q,keyspace=%q,table=%q}" $labels.cluster $labels.keyspace $labels.table -}}
+            A writer to {{ with $labels.keyspace }}{{ . }}.{{ end }}{{ $labels.table }} is
+            {{ range printf "max(max_over_time(table:clockskew_write_lead_peak_seconds:max%s[5m]))" $in | query -}}
+            {{ .Value | humanizeDuration }} {{ end }}ahead
+          description: >-
+            Writes keep arriving with timestamps in the future, and any later write to their cells is lost
+            until then. Look for a client that runs no exporter.
+          runbook: docs/runbook.md#clockskewwriterahead
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewwriterahead'
+
   - name: clockskew.data
     interval: 30s
     rules:
@@ -335,7 +385,7 @@ groups:
           severity: critical
         annotations:
           summary: >-
-            {{ $labels.keyspace }}.{{ $labels.table }}{{ with $labels.database }} in {{ . }}{{ end }}
+            {{ with $labels.keyspace }}{{ . }}.{{ end }}{{ $labels.table }}{{ with $labels.database }} in {{ . }}{{ end }}
             holds a timestamp {{ $value | humanizeDuration }} in the future
           description: >-
             {{ if $labels.database }}Readers that page by that column can skip newer rows
@@ -356,7 +406,7 @@ groups:
           severity: warning
         annotations:
           summary: >-
-            {{ $labels.keyspace }}.{{ $labels.table }}{{ with $labels.database }} in {{ . }}{{ end }}
+            {{ with $labels.keyspace }}{{ . }}.{{ end }}{{ $labels.table }}{{ with $labels.database }} in {{ . }}{{ end }}
             still holds a timestamp {{ $value | humanizeDuration }} in the future
           description: >-
             {{ if $labels.database }}Readers that page by that column can skip newer rows
@@ -364,6 +414,7 @@ groups:
           runbook: docs/runbook.md#clockskewfuturedataremains
           runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewfuturedataremains'
 
+      # `now()` has a generator of its own, so this proves the step and not the stamps.
       - alert: ClockSkewDatabaseStampingAhead
         expr: |
           max by (cluster, database, node) (clockskew_database_generator_lead_seconds)
@@ -372,8 +423,8 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: "{{ $labels.node }} of {{ $labels.database }} still stamps writes {{ $value | humanizeDuration }} ahead"
-          description: The database's timestamp generator leads its own clock after a backward step. Restart the node.
+          summary: "{{ $labels.node }} of {{ $labels.database }} may still stamp writes {{ $value | humanizeDuration }} ahead"
+          description: Its clock stepped back while it ran. Writes that the node stamps itself may carry the old time until it is restarted.
           runbook: docs/runbook.md#clockskewdatabasestampingahead
           runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewdatabasestampingahead'
 
@@ -415,8 +466,10 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: The {{ $labels.source }} scan on {{ $labels.instance }} is failing
-          description: Future timestamps in that data go unnoticed.
+          summary: >-
+            {{ if eq $labels.source "commitlog" }}The commit log on {{ $labels.instance }} cannot be followed
+            {{- else }}The {{ $labels.source }} scan on {{ $labels.instance }} is failing{{ end }}
+          description: Future timestamps {{ if eq $labels.source "commitlog" }}and lost writes {{ end }}in that data go unnoticed.
           runbook: docs/runbook.md#clockskewscanfailing
           runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewscanfailing'
 
@@ -501,6 +554,37 @@ groups:
           description: It is a load balancer or a shared address, and can never be proven within budget.
           runbook: docs/runbook.md#clockskewpeerseveralclocks
           runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewpeerseveralclocks'
+
+      # Every exporter counts the clients that it can see, and most clients connect to every node.
+      - alert: ClockSkewUnwatchedClients
+        expr: max by (cluster, database) (clockskew_unwatched_clients > 0)
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            Nothing watches the clock of {{ printf "%.0f" $value }} client{{ if gt $value 1.0 }}s{{ end }}
+            of {{ $labels.database }}
+          description: Drivers stamp writes from their own host's clock. A database host's status page lists the addresses.
+          runbook: docs/runbook.md#clockskewunwatchedclients
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewunwatchedclients'
+
+      # A backlog is normal at each start, and so are undecoded entries without a schema.
+      - alert: ClockSkewCommitLogMissed
+        expr: |
+          group by (cluster, instance, reason) (
+              clockskew_commit_log_missed_total{reason!~"backlog|undecoded"}
+            > clockskew_commit_log_missed_total{reason!~"backlog|undecoded"} offset 10m
+          )
+        for: 15m
+        keep_firing_for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} keeps missing writes in the commit log ({{ $labels.reason }})"
+          description: Future timestamps and lost writes among them go unnoticed.
+          runbook: docs/runbook.md#clockskewcommitlogmissed
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewcommitlogmissed'
 
       - alert: ClockSkewNoPeers
         expr: sum by (cluster, instance) (clockskew_peers) == 0

@@ -424,3 +424,40 @@ groups:
             max by (cluster, database, keyspace, table) (
               clockskew_stored_future_timestamp_seconds{source="postgres"}
             )
+
+  # Every replica sees the same write, so these take the highest count and never the sum. The
+  # series that they read are absent until a table has had a future write.
+  - name: clockskew.commit_log
+    interval: 10s
+    rules:
+      - record: table:clockskew_write_lead_peak_seconds:max
+        expr: max by (cluster, keyspace, table) (clockskew_write_lead_peak_seconds)
+
+      # The number of scrapes that brought new future writes.
+      - record: table:clockskew_writes_future:changes5m
+        expr: max by (cluster, keyspace, table) (changes(clockskew_writes_future_total[5m]) > 0)
+
+      - record: table:clockskew_writes_shadowed:max
+        expr: max by (cluster, keyspace, table) (clockskew_writes_superseded_total{kind="shadowed"} > 0)
+
+      # `increase` misses a counter that is born at 1. A counter with no recent past counts whole,
+      # unless it is merely back after a gap: no higher than before, and with no recent lead.
+      - record: table:clockskew_writes_shadowed:increase2m
+        expr: |2
+            max by (cluster, keyspace, table) (
+                  clockskew_writes_superseded_total{kind="shadowed"}
+                - last_over_time(clockskew_writes_superseded_total{kind="shadowed"}[2m] offset 2m) > 0
+              or
+                0 < clockskew_writes_superseded_total{kind="shadowed"}
+                  < last_over_time(clockskew_writes_superseded_total{kind="shadowed"}[2m] offset 2m)
+            )
+          or
+            max by (cluster, keyspace, table) (
+              clockskew_writes_superseded_total{kind="shadowed"} > 0
+              unless last_over_time(clockskew_writes_superseded_total{kind="shadowed"}[2m] offset 2m)
+            )
+            unless on (cluster, keyspace, table) (
+              table:clockskew_writes_shadowed:max <= on (cluster, keyspace, table) group_left ()
+                max by (cluster, keyspace, table) (max_over_time(table:clockskew_writes_shadowed:max[1d] offset 2m))
+              unless on (cluster, keyspace, table) table:clockskew_write_lead_peak_seconds:max
+            )

@@ -153,3 +153,40 @@ tests:
               description: It is a load balancer or a shared address, and can never be proven within budget.
               runbook: docs/runbook.md#clockskewpeerseveralclocks
               runbook_url: https://runbooks.example/clockskew#clockskewpeerseveralclocks
+
+  - name: unwatched clients warn once for a database, and are not added up
+    interval: 1m
+    input_series:
+      - {series: 'clockskew_unwatched_clients{instance="a", database="main"}', values: 2x20}
+      - {series: 'clockskew_unwatched_clients{instance="b", database="main"}', values: 1x20}
+      - {series: 'clockskew_unwatched_clients{instance="a", database="visited"}', values: 1x10 0x9}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: ClockSkewUnwatchedClients, exp_alerts: []}
+      - eval_time: 17m
+        alertname: ClockSkewUnwatchedClients
+        exp_alerts:
+          - exp_labels: {severity: warning, database: main}
+            exp_annotations:
+              summary: Nothing watches the clock of 2 clients of main
+              description: Drivers stamp writes from their own host's clock. A database host's status page lists the addresses.
+              runbook: docs/runbook.md#clockskewunwatchedclients
+              runbook_url: https://runbooks.example/clockskew#clockskewunwatchedclients
+
+  - name: a follower that keeps missing writes warns
+    interval: 1m
+    input_series:
+      - {series: 'clockskew_commit_log_missed_total{instance="a", reason="deleted"}', values: 0+1x30}
+      - {series: 'clockskew_commit_log_missed_total{instance="a", reason="backlog"}', values: 0+1x30}
+      - {series: 'clockskew_commit_log_missed_total{instance="a", reason="undecoded"}', values: 0+1x30}
+      - {series: 'clockskew_commit_log_missed_total{instance="once", reason="damaged"}', values: 0x11 1x18}
+    alert_rule_test:
+      - {eval_time: 24m, alertname: ClockSkewCommitLogMissed, exp_alerts: []}
+      - eval_time: 27m
+        alertname: ClockSkewCommitLogMissed
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, reason: deleted}
+            exp_annotations:
+              summary: a keeps missing writes in the commit log (deleted)
+              description: Future timestamps and lost writes among them go unnoticed.
+              runbook: docs/runbook.md#clockskewcommitlogmissed
+              runbook_url: https://runbooks.example/clockskew#clockskewcommitlogmissed

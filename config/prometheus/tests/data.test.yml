@@ -133,8 +133,8 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, database: main, node: over}
             exp_annotations:
-              summary: over of main still stamps writes 5.1ms ahead
-              description: The database's timestamp generator leads its own clock after a backward step. Restart the node.
+              summary: over of main may still stamp writes 5.1ms ahead
+              description: Its clock stepped back while it ran. Writes that the node stamps itself may carry the old time until it is restarted.
               runbook: docs/runbook.md#clockskewdatabasestampingahead
               runbook_url: https://runbooks.example/clockskew#clockskewdatabasestampingahead
 
@@ -242,3 +242,18 @@ tests:
               runbook: docs/runbook.md#clockskewscanabsent
               runbook_url: https://runbooks.example/clockskew#clockskewscanabsent
       - {eval_time: 66m, alertname: ClockSkewScanAbsent, exp_alerts: []}
+
+  - name: a commit log that cannot be followed warns
+    interval: 1m
+    input_series:
+      - {series: 'clockskew_stored_up{instance="a", source="commitlog"}', values: 0x20}
+    alert_rule_test:
+      - eval_time: 15m
+        alertname: ClockSkewScanFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, source: commitlog}
+            exp_annotations:
+              summary: The commit log on a cannot be followed
+              description: Future timestamps and lost writes in that data go unnoticed.
+              runbook: docs/runbook.md#clockskewscanfailing
+              runbook_url: https://runbooks.example/clockskew#clockskewscanfailing

@@ -1,5 +1,7 @@
 //! The shipped configuration, in Prometheus's and Alertmanager's own tools.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::shipped::{self, ROUTING, items};
@@ -16,7 +18,7 @@ fn raise(alertmanager: &Alertmanager, alert: &str, labels: &[&str]) {
     succeed(
         tool("amtool")
             .arg(format!("--alertmanager.url={}", alertmanager.url("")))
-            .args(["alert", "add", alert, "cluster=main"])
+            .args(["alert", "add", alert])
             .arg(format!("severity={}", severity(alert)))
             .args(labels),
     );
@@ -28,7 +30,7 @@ pub fn assert_inhibits(page: &str, symptoms: &[&str]) {
     let webhook = Webhook::start();
     let alertmanager = shipped::alertmanager(&webhook);
     for alert in [page].iter().chain(symptoms) {
-        raise(&alertmanager, alert, &[]);
+        raise(&alertmanager, alert, &["cluster=main"]);
     }
     wait_for(&format!("only {page} is active"), || {
         let alerts = alertmanager.alerts();
@@ -48,6 +50,49 @@ fn two_zones_off_their_tiers_share_one_notification() {
     }
     let page = webhook.wait_for("a page", |it| it["receiver"] == "pager");
     assert_eq!(items(&page["alerts"]).len(), 2, "{page}");
+}
+
+#[test]
+#[ignore = "needs Alertmanager; run tests/run"]
+fn one_fast_writer_gives_one_notification_whichever_alert_comes_first() {
+    const LOST: (&str, &str) = ("ClockSkewWritesLost", "cart");
+    const AHEAD: (&str, &str) = ("ClockSkewWriterAhead", "cart");
+    const FOUND: (&str, &str) = ("ClockSkewFutureDataFound", "cart");
+    const ELSEWHERE: (&str, &str) = ("ClockSkewFutureDataFound", "orders");
+    let faults: [(&[_], &[_]); 4] = [
+        (&[LOST, AHEAD, FOUND], &[LOST]),
+        (&[FOUND, AHEAD, LOST], &[LOST]),
+        (&[AHEAD, FOUND], &[FOUND]),
+        (&[ELSEWHERE, AHEAD, FOUND, LOST], &[ELSEWHERE, LOST]),
+    ];
+    let webhook = Webhook::start();
+    let alertmanager = shipped::alertmanager(&webhook);
+    for (cluster, (raised, _)) in faults.iter().enumerate() {
+        for (alert, table) in *raised {
+            let labels = [&format!("cluster={cluster}"), &format!("table={table}")];
+            raise(&alertmanager, alert, &labels.map(String::as_str));
+        }
+    }
+
+    for (cluster, (_, told)) in faults.iter().enumerate() {
+        let cluster = cluster.to_string();
+        let page = webhook.wait_for("a page", |it| it["commonLabels"]["cluster"] == *cluster);
+        let labels = items(&page["alerts"]).iter().map(|it| &it["labels"]);
+        let names = labels.map(|it| it["alertname"].as_str().zip(it["table"].as_str()).unwrap());
+        assert_eq!(page["receiver"], "pager");
+        assert_eq!(
+            names.collect::<BTreeSet<_>>(),
+            told.iter().copied().collect()
+        );
+    }
+    // What was not told is inhibited, so it cannot follow.
+    let mut active = alertmanager.alerts();
+    active.retain(|it| it["status"]["state"] == "active");
+    assert_eq!(
+        active.len(),
+        faults.iter().map(|it| it.1.len()).sum::<usize>()
+    );
+    assert_eq!(webhook.notifications().len(), faults.len());
 }
 
 #[test]

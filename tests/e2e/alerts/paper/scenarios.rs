@@ -3,7 +3,7 @@
 use super::engine::lag;
 use super::fleet::{Fleet, OUTLIER, PAGE, VERDICT};
 use super::model::{Exporter, Host, healthy, host, off_during, off_from};
-use crate::alerts::shipped::{self, ROUTING};
+use crate::alerts::shipped::{self, ROUTING, items};
 
 const PROVEN_BY_SHARING: &str = "cluster_id:clockskew_offset_spread_seconds:lower_bound";
 
@@ -24,8 +24,10 @@ fn right_clocks_are_within_budget_and_raise_nothing() {
 fn a_sustained_200_ms_skew_pages_within_a_minute_whenever_it_starts() {
     const PROBING: u32 = 2;
     const GROUP_WAIT: u32 = 10;
-    let route = &shipped::yaml(ROUTING)["route"]["routes"][0];
-    assert_eq!(route["group_wait"], format!("{GROUP_WAIT}s"));
+    let routing = shipped::yaml(ROUTING);
+    let mut routes = items(&routing["route"]["routes"]).iter();
+    let route = routes.find(|it| it["matchers"][1] == r#"severity = "critical""#);
+    assert_eq!(route.unwrap()["group_wait"], format!("{GROUP_WAIT}s"));
 
     for start in 30..40 {
         let measured = f64::from(start + PROBING);
