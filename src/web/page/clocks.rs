@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 
 use maud::{Markup, html};
 
-use super::scale::{Scale, Share, signed};
-use super::section;
+use super::numbers::signed;
+use super::parts::{breakable, section};
+use super::scale::{Scale, Share};
 use super::tone::{Tone, state_of};
 use crate::label::Label;
 use crate::model::{
@@ -182,7 +183,9 @@ impl Row {
 
     fn database(node: &NodeClockReport, database: &str) -> Self {
         let note = match node.clock.generator_lead.filter(|_| node.stamps_ahead) {
-            Some(lead) => format!("{database}, stamping {lead} ahead of its own clock"),
+            Some(lead) => {
+                format!("{database}; its clock stepped back, and it may stamp {lead} ahead")
+            }
             None => database.to_owned(),
         };
         let bar =
@@ -221,7 +224,7 @@ impl Row {
         html! {
             tr .(self.tone) {
                 th .name scope="row" {
-                    (self.name)
+                    (breakable(&self.name))
                     @if let Some(note) = &self.note { " " small { (note) } }
                 }
                 td .state {

@@ -2,8 +2,9 @@
 
 use maud::{Markup, html};
 
-use super::scale::{Scale, Share, signed};
-use super::section;
+use super::numbers::signed;
+use super::parts::section;
+use super::scale::{Scale, Share};
 use crate::model::{Assessment, HistoryPoint};
 use crate::skew::{Interval, Nanos};
 

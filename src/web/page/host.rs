@@ -2,10 +2,9 @@
 
 use maud::{Markup, html};
 
-use super::{in_utc, section};
+use super::numbers::in_utc;
+use super::parts::{SHOWN, section};
 use crate::model::{Assessment, ClockEvent, Leap, TimeSource};
-
-const EVENTS_SHOWN: usize = 10;
 
 pub fn render(node: &Assessment) -> Markup {
     html! {
@@ -20,7 +19,7 @@ fn events(events: &[ClockEvent]) -> Markup {
     if events.is_empty() {
         return html! { p .empty { "No step, jump, suspend or stall since start-up." } };
     }
-    let newest = events.iter().rev().take(EVENTS_SHOWN);
+    let newest = events.iter().rev().take(SHOWN);
     list(newest.map(|event| (in_utc(event.time), event.to_string())))
 }
 

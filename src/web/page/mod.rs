@@ -1,18 +1,22 @@
 //! The status page: one document, rendered here, that needs no other file.
 
+mod clients;
 mod clocks;
+mod gaps;
 mod history;
 mod host;
 mod notices;
+mod numbers;
+mod parts;
 mod scale;
 mod stored;
 mod summary;
 mod tone;
-
-use std::fmt::Display;
+mod writes;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+use self::numbers::in_utc;
 use self::summary::Headline;
 use self::tone::{Tone, icon};
 use crate::model::Snapshot;
@@ -56,7 +60,7 @@ pub fn render(snapshot: &Snapshot, fault: Option<&str>, hostname: &str) -> Page 
                     nav { a href="metrics" { "Metrics" } " " a href="api/v1/status" { "JSON" } }
                 }
                 (banners())
-                main { (parts(snapshot, &headline, fault.is_none())) }
+                main { (contents(snapshot, &headline, fault.is_none())) }
                 script type="module" nonce=(nonce) { (SCRIPT) }
             }
         }
@@ -82,18 +86,22 @@ fn banners() -> Markup {
                 }
             }
         }
-        p #paused role="status" { "The outlined part is paused while its text is selected" }
+        p #paused role="status" { "Paused where text is selected" }
     }
 }
 
 /// The script pairs old parts with new ones by position, so each is there even when it is empty.
-fn parts(snapshot: &Snapshot, headline: &Headline, is_measuring: bool) -> Markup {
+fn contents(snapshot: &Snapshot, headline: &Headline, is_measuring: bool) -> Markup {
     let node = &snapshot.node;
+    let (sources, writes) = (&node.stored.sources, node.stored.writes.as_ref());
     let details = [
         notices::render(snapshot),
         clocks::render(node),
         history::render(node),
-        stored::render(&node.stored),
+        writes.map(writes::render).unwrap_or_default(),
+        writes.map(|it| gaps::render(it, node)).unwrap_or_default(),
+        stored::render(sources),
+        clients::render(sources),
         host::render(node),
     ];
     html! {
@@ -102,21 +110,6 @@ fn parts(snapshot: &Snapshot, headline: &Headline, is_measuring: bool) -> Markup
         footer {
             span { "As of " (in_utc(node.time)) " by this clock" } " "
             span { "Version " (snapshot.version) " · node " (node.id) }
-        }
-    }
-}
-
-/// To the second, from the RFC 3339 form in which every kind of time prints.
-fn in_utc(time: impl Display) -> String {
-    let text = time.to_string().replace('T', " ");
-    format!("{} UTC", text.split(['.', 'Z']).next().unwrap_or_default())
-}
-
-fn section(id: &str, title: &str, caption: &str, body: Markup) -> Markup {
-    html! {
-        section #(id) {
-            header { h2 { (title) } p { (caption) } }
-            (body)
         }
     }
 }

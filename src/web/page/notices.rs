@@ -1,56 +1,31 @@
 //! What an operator must know that the verdict does not say.
 
-use maud::{Markup, Render, html};
+use maud::{Markup, html};
 
-use super::scale::signed;
-use super::stored::name_of;
+use super::numbers::signed;
+use super::parts::Notice;
 use super::tone::Tone;
-use crate::model::{
-    Assessment, Culprit, DiscoveryReport, Snapshot, StoreDoubt, StoreReport, TierReport, Warning,
-};
+use super::{clients, stored, writes};
+use crate::model::{Assessment, Culprit, DiscoveryReport, Snapshot, TierReport, Warning};
 use crate::skew::{Nanos, Verdict};
-
-pub struct Notice {
-    tone: Tone,
-    title: String,
-    text: String,
-}
-
-impl Notice {
-    pub fn new(tone: Tone, title: impl Into<String>, text: impl Into<String>) -> Self {
-        Self {
-            tone,
-            title: title.into(),
-            text: text.into(),
-        }
-    }
-}
-
-impl Render for Notice {
-    fn render(&self) -> Markup {
-        html! {
-            p .notice .(self.tone) {
-                (self.tone.icon()) span { b { (self.title) "." } " " (self.text) }
-            }
-        }
-    }
-}
 
 pub fn render(snapshot: &Snapshot) -> Markup {
     let node = &snapshot.node;
     let (sources, zoned) = (&node.stored.sources, !node.zones.is_empty());
     let mut notices = Vec::new();
-    notices.extend(future_data(sources));
+    notices.extend(node.stored.writes.as_ref().and_then(writes::notice));
+    notices.extend(stored::notices(sources));
     notices.extend(node.warnings.iter().map(|&it| warning(it, zoned)));
     notices.extend(time_daemon(node));
     notices.extend(tier(&node.tier));
-    notices.extend(sources.iter().filter_map(scan));
+    notices.extend(clients::notices(sources));
     notices.extend(snapshot.discovery.iter().filter_map(discovery));
     notices.extend(reload(snapshot));
+    notices.extend(advice(node));
     notices.extend(simulation(snapshot.simulated_offset));
     notices.extend(witnesses(node));
     notices.sort_by_key(|notice| notice.tone);
-    html! { @for notice in advice(node).iter().chain(&notices) { (notice) } }
+    html! { @if !notices.is_empty() { ul #notices .lines { @for it in notices { (it) } } } }
 }
 
 fn advice(node: &Assessment) -> Vec<Notice> {
@@ -78,17 +53,6 @@ fn advice(node: &Assessment) -> Vec<Notice> {
     ];
     let cases = cases.into_iter().filter(|&(applies, ..)| applies);
     (cases.map(|(_, title, text)| Notice::new(Tone::Neutral, title, text))).collect()
-}
-
-fn future_data(sources: &[StoreReport]) -> Option<Notice> {
-    let findings = sources.iter().flat_map(|source| &source.findings);
-    let worst = findings.max_by_key(|finding| finding.lead)?;
-    let text = format!(
-        "The furthest is {} ahead, in {}.{}. See Stored data.",
-        worst.lead, worst.keyspace, worst.table
-    );
-    let title = "Stored data holds timestamps from the future";
-    Some(Notice::new(Tone::Over, title, text))
 }
 
 fn warning(warning: Warning, zoned: bool) -> Notice {
@@ -142,13 +106,6 @@ fn tier(tier: &TierReport) -> Option<Notice> {
     let text = "Hosts that follow them are free to drift, and nothing shows whether all the clocks \
                 are wrong together.";
     all_failed.then(|| Notice::new(Tone::Unknown, "No NTP server is usable", text))
-}
-
-fn scan(source: &StoreReport) -> Option<Notice> {
-    let doubt = (source.failure.as_ref()).filter(|&doubt| *doubt != StoreDoubt::Starting)?;
-    let (title, name) = ("Stored data may hide future timestamps", name_of(source));
-    let text = format!("{name}: {doubt}");
-    Some(Notice::new(Tone::Unknown, title, text))
 }
 
 fn discovery(report: &DiscoveryReport) -> Option<Notice> {

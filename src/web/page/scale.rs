@@ -57,13 +57,6 @@ impl fmt::Display for Share {
     }
 }
 
-pub fn signed(value: Nanos) -> String {
-    match value {
-        Nanos::ZERO => "0".to_owned(),
-        _ => format!("{value:+}").replace('-', "−"),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -2,21 +2,51 @@
 
 use maud::{Markup, html};
 
+use super::numbers::{counted, in_utc};
+use super::parts::{Item, Notice, items, section};
 use super::tone::Tone;
-use super::{in_utc, section};
-use crate::model::{Finding, Store, StoreReport, StoredReport};
+use crate::model::{Finding, Store, StoreDoubt, StoreReport};
 use crate::skew::Verdict;
 
-/// The rest are in the JSON and the metrics.
-const FINDINGS_SHOWN: usize = 10;
+const ID: &str = "stored";
 
-pub fn render(report: &StoredReport) -> Markup {
-    if report.sources.is_empty() {
+pub fn render(sources: &[StoreReport]) -> Markup {
+    if sources.is_empty() {
         return Markup::default();
     }
     let caption = "A timestamp from the future wins over every write until that time comes.";
-    let sources = html! { @for it in &report.sources { (source(it)) } };
-    section("stored", "Stored data", caption, sources)
+    let sources = html! { @for it in sources { (source(it)) } };
+    section(ID, "Stored data", caption, sources)
+}
+
+pub fn notices(sources: &[StoreReport]) -> impl Iterator<Item = Notice> {
+    let blind = sources.iter().filter_map(|source| {
+        let doubt = (source.failure.as_ref()).filter(|&doubt| *doubt != StoreDoubt::Starting)?;
+        let text = format!("{}: {doubt}.", name_of(source));
+        let title = "Stored data may hide future timestamps";
+        Some(Notice::new(Tone::Unknown, title, text))
+    });
+    future_data(sources).into_iter().chain(blind)
+}
+
+fn future_data(sources: &[StoreReport]) -> Option<Notice> {
+    let findings = sources.iter().flat_map(|source| &source.findings);
+    let worst = findings.max_by_key(|finding| finding.lead)?;
+    let text = format!(
+        "{} is affected until {}.",
+        table_name(&worst.keyspace, &worst.table),
+        in_utc(worst.timestamp)
+    );
+    let title = "Stored data holds timestamps from the future";
+    Some(Notice::new(Tone::Over, title, text).see(ID))
+}
+
+/// The commit log knows some tables only by their id.
+pub fn table_name(keyspace: &str, table: &str) -> String {
+    match keyspace {
+        "" => table.to_owned(),
+        _ => format!("{keyspace}.{table}"),
+    }
 }
 
 pub fn name_of(source: &StoreReport) -> String {
@@ -35,8 +65,7 @@ fn source(source: &StoreReport) -> Markup {
         Verdict::Within => Tone::Within.badge("clean"),
         Verdict::Unknown if source.up => Tone::Neutral.badge("no tables named"),
         Verdict::Unknown => Tone::Unknown.badge("cannot tell"),
-        Verdict::Over if future == 1 => Tone::Over.badge("1 table ahead"),
-        Verdict::Over => Tone::Over.badge(&format!("{future} tables ahead")),
+        Verdict::Over => Tone::Over.badge(&format!("{} ahead", counted(future as u64, "table"))),
     };
     html! {
         article {
@@ -44,23 +73,19 @@ fn source(source: &StoreReport) -> Markup {
                 span { (name_of(source)) } " " (badge)
                 @if let Some(age) = source.scan_age { " " small { "scanned " (age) " ago" } }
             }
-            @if let Some(failure) = &source.failure { p { (failure) } }
-            ul { @for it in source.findings.iter().take(FINDINGS_SHOWN) { (finding(it)) } }
-            @if future > FINDINGS_SHOWN {
-                p { "And " (future - FINDINGS_SHOWN) " more, none further ahead." }
-            }
+            @if let Some(failure) = &source.failure { p .note { (failure) } }
+            (items(Tone::Over, future, source.findings.iter().map(finding)))
         }
     }
 }
 
-fn finding(finding: &Finding) -> Markup {
-    html! {
-        li {
-            code { (finding.keyspace) "." (finding.table) } " " b { (finding.lead) " ahead" } " "
-            small {
-                "Affected until " (in_utc(finding.timestamp)) "; found in " (finding.location)
-                @if let Some(cause) = finding.likely_cause { "; likely " (cause.explanation()) }
-            }
-        }
+fn finding(finding: &Finding) -> Item {
+    Item {
+        name: table_name(&finding.keyspace, &finding.table),
+        figure: format!("{} ahead", finding.lead),
+        detail: html! {
+            "Affected until " (in_utc(finding.timestamp)) "; found in " (finding.location)
+            @if let Some(cause) = finding.likely_cause { "; likely " (cause.explanation()) }
+        },
     }
 }

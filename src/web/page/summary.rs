@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::scale::signed;
+use super::numbers::signed;
 use super::tone::{Tone, state_of};
 use crate::model::{Assessment, Scope};
 use crate::view::sentence::{relation, sentence};
@@ -60,7 +60,7 @@ fn zones(node: &Assessment) -> Markup {
     let here = &node.scopes.zone;
     let line = |tone: Tone, text: Markup| html! { li .(tone) { (tone.icon()) span { (text) } } };
     html! {
-        ul #zones {
+        ul #zones .lines {
             (line(here.verdict().into(), html! {
                 b { "This zone, " (own) "." } " " (sentence(here, Scope::Cluster, node))
             }))
@@ -74,26 +74,23 @@ fn zones(node: &Assessment) -> Markup {
 }
 
 fn figures(node: &Assessment) -> Markup {
-    let unmeasured = || ("–".to_owned(), "needs a measured peer".to_owned());
+    let unmeasured = || ("–".to_owned(), "no peer measured".to_owned());
     let spread = node.cluster.spread.map_or_else(unmeasured, |spread| {
         let (lower, upper) = (spread.lower.to_string(), spread.upper.to_string());
         let note = match lower == upper {
             true => "fastest minus slowest".to_owned(),
-            false => format!("between {lower} and {upper}"),
+            false => format!("{lower} to {upper}"),
         };
         (spread.estimate.to_string(), note)
     });
     let offset = node.cluster.node_offset.map_or_else(unmeasured, |offset| {
-        (
-            signed(offset.estimate()),
-            format!("± {} from the median", offset.error()),
-        )
+        (signed(offset.estimate()), format!("± {}", offset.error()))
     });
     let budget = (node.budget.to_string(), "for any two clocks".to_owned());
     let figures = [
         ("Spread", spread),
         ("Budget", budget),
-        ("This clock", offset),
+        ("This clock vs. median", offset),
         ("Peers measured", peers(node)),
     ];
     html! {

@@ -96,6 +96,27 @@ pub struct Tab {
 
 impl Tab {
     pub fn open(url: &str) -> Self {
+        let mut tab = Self::blank();
+        tab.call("Page.navigate", json!({ "url": url }));
+        wait_until("the page loads", || {
+            tab.evaluate("location.host != '' && document.readyState == 'complete'")
+        });
+        tab
+    }
+
+    /// Without its script, which would find nothing to refresh from.
+    pub fn showing(html: &str) -> Self {
+        let mut tab = Self::blank();
+        let (html, _) = html.split_once("<script").unwrap();
+        let frame = tab.call("Page.getFrameTree", json!({}))["frameTree"]["frame"]["id"].take();
+        tab.call(
+            "Page.setDocumentContent",
+            json!({ "frameId": frame, "html": html }),
+        );
+        tab
+    }
+
+    fn blank() -> Self {
         let mut tab = Self::default();
         tab.context = tab.call("Target.createBrowserContext", json!({}));
         let mut blank = tab.context.clone();
@@ -107,10 +128,6 @@ impl Tab {
             tab.call(&format!("{domain}.enable"), json!({}));
         }
         tab.resize(DESKTOP);
-        tab.call("Page.navigate", json!({ "url": url }));
-        wait_until("the page loads", || {
-            tab.evaluate("location.host != '' && document.readyState == 'complete'")
-        });
         tab
     }
 

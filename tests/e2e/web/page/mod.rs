@@ -3,6 +3,7 @@
 //! Real steps, jumps and time daemons need the guest, so `guest` looks at those.
 
 mod clocks;
+mod crowded;
 mod refresh;
 mod stored;
 mod verdicts;
@@ -12,6 +13,9 @@ use crate::support::{Metrics, Process, exporter_command, free_address, http, wai
 
 /// Text that would show if it were taken for markup or for a template.
 const MARKUP: &str = r#"<img src=x onerror="alert('&amp;')"><!--{script}"#;
+
+/// The start of that year, as a write timestamp.
+const IN_2099: i64 = 4_070_908_800_000_000;
 
 /// Each two pieces of text that are drawn over each other.
 const OVERLAPS: &str = "(() => {
@@ -29,7 +33,7 @@ const OVERLAPS: &str = "(() => {
 })()";
 
 /// Checks the page as it stands, wide and narrow, light and dark, and saves two screenshots.
-fn inspect(tab: &mut Tab, name: &str) {
+pub fn inspect(tab: &mut Tab, name: &str) {
     assert_eq!(tab.evaluate::<u32>("document.images.length"), 0);
     for (width, scheme, view) in [(PHONE, "dark", "phone"), (DESKTOP, "light", "desktop")] {
         tab.resize(width);

@@ -44,7 +44,7 @@ fn a_selection_stays_and_pauses_only_its_own_part_and_never_the_verdict() {
     let select = |tab: &mut Tab, selector| {
         tab.each::<bool>(selector, "!getSelection().selectAllChildren(it)");
         tab.wait_for_refresh();
-        assert!(tab.text("#paused").contains("paused"));
+        assert!(tab.text("#paused").contains("Paused"));
     };
     let selected = |tab: &mut Tab| tab.evaluate::<String>("String(getSelection()).trim()");
     tab.wait_for_text("h1", "Within budget");

@@ -2,14 +2,13 @@
 
 use std::fs;
 
-use super::{MARKUP, Tab, inspect};
+use super::{IN_2099, MARKUP, Tab, inspect};
 use crate::stored::data_directory::{DataDirectory, now_micros};
 use crate::support::{Exporter, Metrics};
 
 #[test]
 #[ignore = "needs Chromium; run tests/run"]
 fn findings_are_listed_with_their_end_and_names_stay_text() {
-    const IN_2099: i64 = 4_070_908_800_000_000;
     let data = DataDirectory::new();
     for (table, timestamp) in [
         ("orders", now_micros() * 1_000),
@@ -26,7 +25,10 @@ fn findings_are_listed_with_their_end_and_names_stay_text() {
 
     let mut tab = Tab::open(&exporter.url("/"));
     tab.wait_for_text("#stored", "3 tables ahead");
-    assert!(tab.text(".notice.over").contains("in shop.orders"));
+    assert!(
+        tab.text(".notice.over")
+            .contains("shop.orders is affected until")
+    );
     inspect(&mut tab, "stored");
     let findings = tab.each::<String>("#stored li", "it.textContent");
     assert!(findings[0].starts_with("shop.orders") && findings[0].contains("nanoseconds"));
