@@ -9,6 +9,7 @@ use crate::clock::Clock;
 use crate::config::{self, Flags, Settings};
 use crate::daemon::{self, Daemon};
 use crate::skew::Nanos;
+use crate::view::log;
 
 #[derive(clap::Args)]
 #[group(id = "run")]
@@ -47,7 +48,7 @@ async fn serve(settings: Settings, flags: &Flags, clock: Clock) -> anyhow::Resul
             clock.simulated_offset
         );
     }
-    daemon.keep_journal();
+    daemon.keep_journal(log::write);
 
     loop {
         tokio::select! {

@@ -4,6 +4,7 @@ mod clients;
 mod cluster;
 mod fitness;
 mod forecast;
+mod journal;
 mod peers;
 mod record;
 mod references;
@@ -17,6 +18,7 @@ mod vote;
 mod writes;
 
 pub use self::fitness::{Demand, fitness};
+pub use self::journal::{History, Journal};
 pub use self::record::Record;
 
 use self::cluster::Cluster;

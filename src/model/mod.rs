@@ -6,6 +6,7 @@
 mod assessment;
 mod clock;
 mod cluster;
+mod event;
 mod evidence;
 mod identity;
 mod list;
@@ -18,6 +19,7 @@ mod tier;
 pub use self::assessment::*;
 pub use self::clock::*;
 pub use self::cluster::*;
+pub use self::event::*;
 pub use self::evidence::*;
 pub use self::identity::*;
 pub use self::list::*;

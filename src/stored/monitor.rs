@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::watch;
-use tracing::{info, warn};
 
 use super::{Settings, cassandra, postgres, sstable};
 use crate::clock::Clock;
@@ -111,22 +110,10 @@ impl Job {
         clock: Clock,
         results: watch::Sender<Option<FinishedScan>>,
     ) {
-        let (source, database, interval) = self.describe();
-        let source = source.as_str();
-        let mut last_reason = None;
+        let (.., interval) = self.describe();
         loop {
             let started = clock.uptime();
             let scan = watcher.scan().await.ranked();
-            let reason = scan.failure.as_ref().map(|failure| failure.reason);
-            match &scan.failure {
-                _ if reason == last_reason => {}
-                Some(failure) => {
-                    let (reason, error) = (failure.reason.as_str(), failure.message.as_str());
-                    warn!(source, database, reason, error, "scan failed");
-                }
-                None => info!(source, database, "scan recovered"),
-            }
-            last_reason = reason;
             results.send_replace(Some(FinishedScan {
                 scan: Arc::new(scan),
                 started,

@@ -2,6 +2,7 @@
 
 pub mod audit;
 mod clients;
+pub mod events;
 pub mod log;
 mod phrases;
 pub mod sentence;

@@ -10,7 +10,8 @@ use axum::{Json, Router};
 use serde::Serialize;
 
 use super::{Exporter, metrics, page};
-use crate::model::Snapshot;
+use crate::model::{NodeId, Snapshot};
+use crate::view::events::Entry;
 use crate::view::sentence::conclusion;
 
 type Shared = State<Arc<dyn Exporter>>;
@@ -22,6 +23,7 @@ pub fn router(source: Arc<dyn Exporter>) -> Router {
         .route("/", get(status_page))
         .route("/metrics", get(scrape))
         .route("/api/v1/status", get(status))
+        .route("/api/v1/events", get(events))
         .route("/-/healthy", get(healthy))
         .route("/-/ready", get(ready))
         .fallback((StatusCode::NOT_FOUND, "Not found. Try / or /metrics.\n"))
@@ -80,6 +82,20 @@ async fn status(State(source): Shared) -> Response {
         }),
     )
         .into_response()
+}
+
+async fn events(State(source): Shared) -> Response {
+    #[derive(Serialize)]
+    struct Events {
+        id: NodeId,
+        events: Vec<Entry>,
+    }
+
+    if let Err(fault) = source.health() {
+        return unavailable(Json(serde_json::json!({ "error": fault })));
+    }
+    let (id, events) = (source.snapshot().node.id, source.events());
+    (NEVER_STALE, Json(Events { id, events })).into_response()
 }
 
 async fn healthy(State(source): Shared) -> Response {

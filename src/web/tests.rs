@@ -24,6 +24,10 @@ impl Exporter for Fixed {
         self.snapshot.clone()
     }
 
+    fn events(&self) -> Vec<crate::view::events::Entry> {
+        Vec::new()
+    }
+
     fn metrics(&self) -> super::metrics::Settings {
         Default::default()
     }
@@ -62,7 +66,14 @@ async fn get(path: &str, change: impl FnOnce(&mut Fixed)) -> (u16, String) {
 
 #[tokio::test]
 async fn once_a_task_has_died_every_route_fails_with_the_cause_and_no_figures() {
-    for path in ["/", "/metrics", "/api/v1/status", "/-/healthy", "/-/ready"] {
+    for path in [
+        "/",
+        "/metrics",
+        "/api/v1/status",
+        "/api/v1/events",
+        "/-/healthy",
+        "/-/ready",
+    ] {
         assert_eq!(get(path, |_| {}).await.0, 200, "{path}");
         let (status, body) = get(path, |it| it.health = Err("the prober stopped".into())).await;
         assert_eq!(status, 503, "{path}");

@@ -2,6 +2,7 @@
 
 mod blame;
 mod clients;
+mod journal;
 mod references;
 mod scopes;
 mod trust;
