@@ -6,5 +6,5 @@ mod text;
 pub mod values;
 
 pub use lookup::{interface_addresses, resolve};
-pub use text::read_text;
+pub use text::{decode, read_bytes, read_text};
 pub use values::{Pace, Period, from_text};

@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::{fmt, io, iter};
 
+use super::tls;
 use crate::model::{ScanFailure, ScanReason};
 
 impl ScanFailure {
@@ -12,9 +13,10 @@ impl ScanFailure {
 
     /// A failure to reach a server.
     pub(super) fn from_io(error: &io::Error) -> Self {
-        let is_tls = error.get_ref().is_some_and(|e| e.is::<rustls::Error>());
+        if let Some(error) = error.get_ref().and_then(|inner| inner.downcast_ref()) {
+            return tls::refusal(error);
+        }
         let reason = match error.kind() {
-            _ if is_tls => ScanReason::Tls,
             io::ErrorKind::TimedOut => ScanReason::Timeout,
             _ => ScanReason::Connect,
         };
