@@ -32,10 +32,11 @@ pub const DRIVER_NAME: &str = env!("CARGO_PKG_NAME");
 pub async fn connect(settings: &Settings, all_nodes: bool) -> Result<Session, ScanFailure> {
     let limit = settings.timeout.0;
     let addresses = resolve(settings).await?;
-    // A higher consistency level can trigger read repair, which writes. A retry would spoil a
-    // round trip, or add load to a node that is already failing.
+    // `ONE` takes the nearest replica, in whichever data centre has one. A higher level can
+    // trigger read repair, which writes. A retry would spoil a round trip, or add load to a node
+    // that is already failing.
     let profile = ExecutionProfile::builder()
-        .consistency(Consistency::LocalOne)
+        .consistency(Consistency::One)
         .retry_policy(Arc::new(FallthroughRetryPolicy))
         .request_timeout(Some(limit.to_duration()));
     let tls = settings.tls.as_ref().map(|tls| tls.load()).transpose()?;
