@@ -1,4 +1,4 @@
-//! Each node's clock, and the timestamp generator that can run ahead of it.
+//! Each node's clock, and what its `now()` remembers of a backward step.
 
 use scylla::client::session::Session;
 use scylla::cluster::Node;
@@ -11,8 +11,9 @@ use crate::stored::server_clock::{BURST, ServerClock, TimedQuery};
 
 const RESOLUTION: Nanos = Nanos::from_millis(1);
 
-/// `now()` never goes back, so after a step it leads the clock. It is read first, so that a pause
-/// between the two cannot look like a lead.
+/// `now()` never goes back, so after a step it leads the clock. Write timestamps do the same, but
+/// with a memory of their own that no query shows. `now()` is read first, so that a pause between
+/// the two cannot look like a lead.
 const GENERATOR_AND_CLOCK: &str = "SELECT toUnixTimestamp(now()), \
     toUnixTimestamp(currentTimestamp()) FROM system.local WHERE key = 'local'";
 /// Cassandra 3.11 offers only the generator.

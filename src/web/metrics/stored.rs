@@ -64,7 +64,7 @@ const NODE_COLUMNS: &[Column<NodeClock>] = &[
     ),
     (
         "clockskew_database_generator_lead_seconds",
-        "How far the node's timestamp generator leads its own clock, after a backward step.",
+        "How far the node's now() leads its clock after a backward step. Its write timestamps may too.",
         |node| node.generator_lead.value(),
     ),
 ];
