@@ -6,14 +6,14 @@ use std::time::Duration;
 use scylla::statement::Statement;
 use tempfile::TempDir;
 
-use super::servers::{Cassandra, Certificates, FAR_MEMBERS, MEMBERS, PASSWORD};
+use super::servers::{Cassandra, Certificates, FAR_MEMBERS, MEMBERS, PASSWORD, Release};
 use super::*;
 use crate::support::{free_port, wait_for, wait_until};
 
-const GENERATOR_LEAD: &str = "clockskew_database_generator_lead_seconds";
+pub const GENERATOR_LEAD: &str = "clockskew_database_generator_lead_seconds";
 
 /// Sends the timestamp in the protocol, as drivers do.
-fn run_at(node: &Cassandra, timestamp: i64, query: &str) {
+pub fn run_at(node: &Cassandra, timestamp: i64, query: &str) {
     let mut statement = Statement::new(query);
     statement.set_timestamp(Some(timestamp));
     node.run(statement);
@@ -87,8 +87,7 @@ fn a_future_live_cell_is_seen_by_the_scan_and_by_sampling() {
 fn the_nodes_own_tables_are_readable_and_clean() {
     for keyspace in ["system", "system_schema"] {
         let directory = Cassandra::shared().keyspace_directory(keyspace);
-        // Another test steps the node's clock by two minutes.
-        let Finished { code, stdout, .. } = scan(&directory, &["--budget=3m"]);
+        let Finished { code, stdout, .. } = scan(&directory, &[]);
         assert_eq!(code, Some(0), "{stdout}");
     }
 }
@@ -142,10 +141,9 @@ fn with_equal_clocks_no_update_is_lost_and_nobody_is_named() {
     assert_eq!(view.sum("clockskew_peer_outlier", &[]), 0.0);
 }
 
-/// The only test that depends on the node's clock, or changes it.
 #[test]
 #[ignore = "needs Cassandra; run tests/run"]
-fn the_nodes_clock_is_measured_and_its_generator_leads_after_a_step_back() {
+fn the_nodes_clock_is_measured_and_members_that_are_down_are_listed() {
     let node = Cassandra::shared();
     let config = node.config("main", &[]);
     let exporter = Exporter::builder().config(config).offset("-200ms").start();
@@ -155,18 +153,6 @@ fn the_nodes_clock_is_measured_and_its_generator_leads_after_a_step_back() {
     let up = scrape.all("clockskew_database_node_up", &[]);
     assert_eq!(up.len(), MEMBERS.len());
     assert_eq!(up.iter().filter(|node| node.value == 1.0).count(), 1);
-
-    for (millis, offset) in [(120_000, 120.2), (0, 0.2)] {
-        node.set_clock_offset(millis);
-        exporter.scrape_until("the step is seen", |scrape| {
-            let seen = scrape.get(CLOCK_OFFSET, &[]);
-            seen.is_some_and(|seen| (seen - offset).abs() < 0.1)
-        });
-    }
-    exporter.scrape_until("the generator leads", |scrape| {
-        let lead = scrape.get(GENERATOR_LEAD, &[]);
-        lead.is_some_and(|lead| (60.0..120.0).contains(&lead))
-    });
 }
 
 #[test]
@@ -178,7 +164,7 @@ fn sampling_sees_unflushed_cells_and_collections_under_any_name() {
         scrape_when(&exporter, "main", "up").value(MAX_LEAD, &[]),
         0.0
     );
-    for (hours, change) in [(1, r#""odd ""name" = 'a'"#), (2, "tags = tags + {'a'}")] {
+    let change = |hours: i64, change: &str| {
         let ahead = now_micros() + hours * HOUR;
         let row = r#""A" = 1 AND b = 2 AND c = 3"#;
         run_at(
@@ -186,8 +172,21 @@ fn sampling_sees_unflushed_cells_and_collections_under_any_name() {
             ahead,
             &format!(r#"UPDATE sampled."Mixed" SET {change} WHERE {row}"#),
         );
-        assert_lead(&exporter, &[("table", "Mixed")], ahead);
-    }
+        ahead
+    };
+    let of_collection = change(2, "tags = tags + {'a'}");
+    let of_cell = change(1, r#""odd ""name" = 'a'"#);
+    // Only from 5.0 has a collection a write time.
+    let seen = match Release::under_test() {
+        Release::V4_1 => of_cell,
+        Release::V5_0 => of_collection,
+    };
+    assert_lead(&exporter, &[("table", "Mixed")], seen);
+    assert_lead(
+        &exporter,
+        &[("table", "Mixed")],
+        change(3, r#""odd ""name" = 'b'"#),
+    );
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use tempfile::TempDir;
 
-use super::servers::{Certificates, PASSWORD, Postgres};
+use super::servers::{Certificates, HomeMade, PASSWORD, Postgres};
 use super::*;
 
 const ORDERS: &str = "CREATE TABLE orders (id int, created_at timestamptz, local_at timestamp)";
@@ -246,6 +246,48 @@ fn tls_verifies_the_server_and_can_identify_the_client() {
         ("clear", "auth", "encrypted", String::new()),
         ("identity", "up", "certified", identity),
     ];
+    assert_tls_states(&server, &cases);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and openssl; run tests/run"]
+fn certificates_from_the_manual_are_refused_with_advice_and_work_once_pinned() {
+    let (mut server, made) = (Postgres::start(ORDERS), HomeMade::create());
+    let [root, cert, key] = ["root.crt", "certified.crt", "certified.key"].map(|it| made.path(it));
+    for (name, version) in [
+        ("root", "TLSv1.3"),
+        ("version-1", "TLSv1.2"),
+        ("version-1", "TLSv1.3"),
+        ("cn-only", "TLSv1.3"),
+    ] {
+        let [shown, its_key] = ["crt", "key"].map(|it| made.path(&format!("{name}.{it}")));
+        server.restart_with(&[
+            ("ssl_cert_file", shown.to_str().unwrap()),
+            ("ssl_key_file", its_key.to_str().unwrap()),
+            ("ssl_ca_file", root.to_str().unwrap()),
+            ("ssl_max_protocol_version", version),
+        ]);
+        let pinned = format!("tls.pinned_file = {shown:?}\n");
+        let identity = format!("{pinned}tls.cert_file = {cert:?}\ntls.key_file = {key:?}");
+        let signed = format!("tls = {{ ca_file = {root:?}, server_name = 'db.test' }}");
+        let cases = [
+            ("pinned", "up", "encrypted", pinned),
+            ("identity", "up", "certified", identity),
+            (
+                "other",
+                "tls",
+                "encrypted",
+                format!("tls.pinned_file = {cert:?}"),
+            ),
+            ("signed", "tls", "encrypted", signed),
+        ];
+        assert_pinning_is_advised(&assert_tls_states(&server, &cases));
+    }
+}
+
+/// Each case is a connection's name, its expected state, its user and its `tls` keys.
+#[track_caller]
+fn assert_tls_states(server: &Postgres, cases: &[(&str, &str, &str, String)]) -> Exporter {
     let sections = cases.iter().map(|(name, _, user, tls)| {
         server.connection(name, user) + "password_env = 'PASSWORD'\n" + tls
     });
@@ -254,4 +296,5 @@ fn tls_verifies_the_server_and_can_identify_the_client() {
     for (name, state, ..) in cases {
         scrape_when(&exporter, name, state);
     }
+    exporter
 }

@@ -1,7 +1,7 @@
 //! A UDP relay that delays and drops packets, for kernels without netem, or balances them.
 
 use std::collections::HashMap;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -61,13 +61,18 @@ pub struct Relay {
 
 impl Relay {
     pub fn start(server: SocketAddr, out: Link, back: Link) -> Self {
-        Self::routing(move |_, _| server, Path { out, back })
+        Self::routing(move |_, _| server, Path { out, back }, ANY_PORT)
+    }
+
+    /// The server sees the requests come from this address.
+    pub fn sending_from(source: IpAddr, server: SocketAddr) -> Self {
+        Self::routing(move |_, _| server, Path::default(), (source, 0).into())
     }
 
     /// Sends `turn` requests to one server, then as many to the next.
     pub fn balancing(servers: Vec<SocketAddr>, turn: u32) -> Self {
         let route = move |serial, _| servers[(serial / turn) as usize % servers.len()];
-        Self::routing(route, Path::default())
+        Self::routing(route, Path::default(), ANY_PORT)
     }
 
     /// Keeps each source port on one server, and gives a new port the next.
@@ -75,6 +80,7 @@ impl Relay {
         Self::routing(
             move |_, flow| servers[flow % servers.len()],
             Path::default(),
+            ANY_PORT,
         )
     }
 
@@ -84,7 +90,11 @@ impl Relay {
     }
 
     /// `route` gives the server from the serial numbers of a request and of its source port.
-    fn routing(route: impl Fn(u32, usize) -> SocketAddr + Send + 'static, path: Path) -> Self {
+    fn routing(
+        route: impl Fn(u32, usize) -> SocketAddr + Send + 'static,
+        path: Path,
+        source: SocketAddr,
+    ) -> Self {
         let front = std::net::UdpSocket::bind(ANY_PORT).unwrap();
         front.set_nonblocking(true).unwrap();
         let (path, current) = watch::channel(path);
@@ -93,7 +103,7 @@ impl Relay {
             path,
             worker: Worker::spawn(async move {
                 let front = Arc::new(UdpSocket::from_std(front).unwrap());
-                relay_requests(front, route, current).await;
+                relay_requests(front, route, current, source).await;
             }),
         }
     }
@@ -104,6 +114,7 @@ async fn relay_requests(
     front: Arc<UdpSocket>,
     route: impl Fn(u32, usize) -> SocketAddr,
     path: watch::Receiver<Path>,
+    source: SocketAddr,
 ) {
     let mut rears = HashMap::new();
     let mut buffer = [0; 2048];
@@ -111,7 +122,7 @@ async fn relay_requests(
         let (length, client) = front.recv_from(&mut buffer).await.unwrap();
         let flows = rears.len();
         let (rear, flow) = rears.entry(client).or_insert_with(|| {
-            let rear = std::net::UdpSocket::bind(ANY_PORT).unwrap();
+            let rear = std::net::UdpSocket::bind(source).unwrap();
             rear.set_nonblocking(true).unwrap();
             let rear = Arc::new(UdpSocket::from_std(rear).unwrap());
             tokio::spawn(relay_replies(

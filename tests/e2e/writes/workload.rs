@@ -4,6 +4,8 @@ use rand::rngs::StdRng;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
 
+use crate::stored::servers::Release;
+
 /// A type, and two of its values.
 type Type = (&'static str, [&'static str; 2]);
 
@@ -176,6 +178,9 @@ fn pick<T: Copy>(random: &mut StdRng, choices: &[T]) -> T {
 /// Every type comes up before any is repeated.
 fn deal(random: &mut StdRng, types: &[Type], count: usize) -> Vec<Type> {
     let mut types = types.to_vec();
+    if Release::under_test() < Release::V5_0 {
+        types.retain(|(cql_type, _)| !cql_type.starts_with("vector"));
+    }
     types.shuffle(random);
     types.into_iter().cycle().take(count).collect()
 }

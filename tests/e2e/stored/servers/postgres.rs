@@ -8,8 +8,7 @@ use tempfile::TempDir;
 use tokio::runtime::Runtime;
 use tokio_postgres::{Client, Config, NoTls};
 
-use super::{Certificates, PASSWORD, runtime};
-use crate::stored::unprivileged;
+use super::{Certificates, PASSWORD, runtime, unprivileged};
 use crate::support::{Process, Signal, free_address, succeed, tool_path, wait_for};
 
 const ACCESS: &str = "
@@ -113,6 +112,15 @@ impl Postgres {
             self.process.signal(Signal::SIGQUIT);
             self.process.wait();
         }
+    }
+
+    pub fn restart_with(&mut self, settings: &[(&str, &str)]) {
+        for (name, value) in settings {
+            self.run(&format!("ALTER SYSTEM SET {name} = '{value}'"));
+        }
+        self.stop();
+        self.start_again();
+        self.run("SELECT");
     }
 
     pub fn start_again(&mut self) {

@@ -2,5 +2,5 @@
   <appender name="console" class="ch.qos.logback.core.ConsoleAppender">
     <encoder><pattern>%date %level %logger{0} %message%n</pattern></encoder>
   </appender>
-  <root level="INFO"><appender-ref ref="console"/></root>
+  <root level="${log.level:-OFF}"><appender-ref ref="console"/></root>
 </configuration>
