@@ -13,10 +13,12 @@ use crate::config::{self, Flags};
 use crate::input::{Period, limits};
 use crate::judge::{Demand, fitness};
 use crate::label::Label;
-use crate::model::{NameReport, PeerReport, Scope, Scopes, Zone, ZoneReport};
+use crate::model::{
+    Admission, Assessment, NameReport, PeerReport, Scope, Scopes, Zone, ZoneReport,
+};
 use crate::skew::{Nanos, Spread, Verdict};
 use crate::view::sentence::sentence;
-use crate::view::table;
+use crate::view::{gate, table};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,7 +34,7 @@ pub struct Args {
         long,
         default_value = "cluster",
         ignore_case = true,
-        conflicts_with = "min_peers"
+        conflicts_with_all = ["min_peers", "gate"]
     )]
     scope: Scope,
 
@@ -40,10 +42,31 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     min_peers: Option<NonZeroUsize>,
 
+    /// Judge this host alone, as before starting a database: other hosts may be down or wrong
+    #[arg(long, conflicts_with = "min_peers")]
+    gate: bool,
+
+    /// With --gate, pass when no peer or NTP server can be measured, as at a cold start
+    #[arg(long, requires = "gate")]
+    allow_alone: bool,
+
     /// Keep measuring until the check passes or this much time is up
     #[arg(long, value_name = "DURATION")]
     #[arg(value_parser = |text: &str| text.parse().map(|Period(wait)| wait))]
     wait: Option<Nanos>,
+}
+
+impl Args {
+    /// The verdict on what was asked, and its reason in words.
+    fn judge(&self, report: &Assessment) -> (Verdict, String) {
+        if self.gate {
+            let words = gate::admission(report.admission, report.budget, self.allow_alone);
+            return (report.admission.verdict(), words);
+        }
+        let demand = (self.min_peers).map_or(Demand::Everything(self.scope), Demand::Peers);
+        let reason = fitness(report, demand);
+        (reason.verdict(), sentence(&reason, self.scope, report))
+    }
 }
 
 impl ValueEnum for Scope {
@@ -81,14 +104,11 @@ pub fn run(args: &Args, clock: Clock) -> anyhow::Result<Verdict> {
         let enough = wanted.get().saturating_add(1).min(limits::WITNESSES);
         settings.peers.witnesses = settings.peers.witnesses.max(enough);
     }
-    let demand = args
-        .min_peers
-        .map_or(Demand::Everything(args.scope), Demand::Peers);
-    let passes = |assessment: &_| fitness(assessment, demand).verdict() == Verdict::Within;
+    // Being alone passes only once the wait is over, because evidence may yet come.
+    let passes = |assessment: &_| args.judge(assessment).0 == Verdict::Within;
     let (report, _) = &survey(settings, clock, args.wait.unwrap_or_default(), passes)?;
 
-    let reason = fitness(report, demand);
-    let (verdict, mut conclusion) = (reason.verdict(), sentence(&reason, args.scope, report));
+    let (verdict, mut conclusion) = args.judge(report);
     if report.sampled {
         let listed = report.peer_targets;
         conclusion += &format!(" Of the {listed} hosts listed, only the witnesses were probed.");
@@ -115,5 +135,6 @@ pub fn run(args: &Args, clock: Clock) -> anyhow::Result<Verdict> {
             table::printable(&conclusion)
         ))?;
     }
-    Ok(verdict)
+    let excused = args.allow_alone && report.admission == Admission::Alone;
+    Ok(if excused { Verdict::Within } else { verdict })
 }

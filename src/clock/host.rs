@@ -7,7 +7,7 @@ use nix::sys::timerfd::{self, Expiration, TimerFd, TimerFlags, TimerSetTimeFlags
 use nix::time::ClockId;
 
 use super::Reading;
-use crate::model::Now;
+use crate::model::{Now, Steered};
 use crate::skew::{Interval, Nanos, Uptime, WallTime};
 
 /// The system clock, shifted by `--simulate-offset`.
@@ -63,6 +63,16 @@ impl Clock {
             boot_time: Interval::exactly(now.wall.0) - uptime,
             suspended: uptime - Interval::exactly(awake),
         }
+    }
+}
+
+pub(super) fn steered() -> Steered {
+    let raw = read(ClockId::CLOCK_MONOTONIC_RAW);
+    let steered = Interval::exactly(read(ClockId::CLOCK_MONOTONIC));
+    Steered {
+        raw,
+        lead: steered - Interval::between(raw, read(ClockId::CLOCK_MONOTONIC_RAW)),
+        by_kernel: false,
     }
 }
 

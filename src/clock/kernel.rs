@@ -3,7 +3,8 @@
 
 use std::{fs, io};
 
-use crate::model::{KernelState, Leap};
+use super::host::steered;
+use crate::model::{KernelState, Leap, Steered};
 use crate::skew::{Nanos, Rate};
 
 /// Fails where a sandbox refuses the call.
@@ -39,6 +40,10 @@ fn interpret(timex: &libc::timex, state: libc::c_int) -> KernelState {
             _ => Leap::None,
         },
         tai_offset: Nanos::from_secs(timex.tai.into()),
+        steered: Steered {
+            by_kernel: timex.offset != 0,
+            ..steered()
+        },
     }
 }
 

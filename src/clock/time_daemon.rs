@@ -1,8 +1,10 @@
-//! Tells whether a time daemon is still at work, from the kernel's maximum error.
+//! Tells whether a time daemon is still at work.
 //!
-//! The kernel adds 500 µs to that error every second, and chrony, ntpd and systemd-timesyncd all
-//! overwrite it whenever they update the clock. Any other course than the kernel's own is therefore
-//! a sign of life, and the gaps between such signs show how long a silence is normal.
+//! The kernel adds 500 µs to its maximum error every second, and chrony, ntpd and systemd-timesyncd
+//! all overwrite it whenever they update the clock. Any other course than the kernel's own is
+//! therefore a sign of life, and the gaps between such signs show how long a silence is normal.
+//!
+//! `ntpd -x` and some PTP daemons leave that error alone. They are known by steering all the time.
 
 use std::collections::VecDeque;
 
@@ -23,6 +25,10 @@ const BURST_GAPS: usize = 5;
 const LIMIT_AFTER_BURST: Nanos = Nanos::from_secs(200);
 const SHORTEST_LIMIT: Nanos = Nanos::from_secs(10);
 
+/// This many acts of steering, in this time, are more than the end of one correction.
+const STEADY_ACTS: usize = 3;
+const STEADY_WINDOW: Nanos = Nanos::from_secs(30);
+
 #[derive(Clone, Debug)]
 pub struct TimeDaemonWatch {
     /// When the error was last reset, or first read, and its value then.
@@ -30,6 +36,11 @@ pub struct TimeDaemonWatch {
     latest: Nanos,
     seen_alive: bool,
     gaps: VecDeque<Nanos>,
+    began: Uptime,
+    /// The latest acts of steering since the error was reset, newest first.
+    acts: VecDeque<Uptime>,
+    /// The last of them that was part of a steady run.
+    steered_at: Option<Uptime>,
 }
 
 impl TimeDaemonWatch {
@@ -39,6 +50,9 @@ impl TimeDaemonWatch {
             latest: max_error,
             seen_alive: false,
             gaps: VecDeque::new(),
+            began: now,
+            acts: VecDeque::new(),
+            steered_at: None,
         }
     }
 
@@ -61,19 +75,36 @@ impl TimeDaemonWatch {
         }
         self.seen_alive = true;
         self.anchor = (now, max_error);
+        self.acts.clear();
+        self.steered_at = None;
+    }
+
+    pub fn observe_steering(&mut self, now: Uptime) {
+        self.acts.truncate(STEADY_ACTS - 1);
+        self.acts.push_front(now);
+        if (self.acts.get(STEADY_ACTS - 1)).is_some_and(|&first| now - first <= STEADY_WINDOW) {
+            self.steered_at = Some(now);
+        }
     }
 
     /// Discounts time spent suspended, in which the error does not grow and no daemon runs.
     pub fn skip(&mut self, suspended: Nanos) {
         self.anchor.0 = self.anchor.0 + suspended;
+        self.steered_at = self.steered_at.map(|at| at + suspended);
     }
 
     pub fn report(&self, now: Uptime) -> TimeDaemon {
-        let silence = (now - self.anchor.0).max(Nanos::ZERO);
-        let dead = self.latest >= UNSYNCHRONISED || silence > self.limit();
+        let since = |moment: Uptime| (now - moment).max(Nanos::ZERO);
+        let is_steering = self.steered_at.is_some_and(|at| since(at) <= STEADY_WINDOW);
+        let is_silent = self.latest >= UNSYNCHRONISED || since(self.anchor.0) > self.limit();
         TimeDaemon {
-            up: (dead || self.seen_alive).then_some(!dead),
-            silence,
+            up: match (is_steering, is_silent) {
+                (true, _) => Some(true),
+                // Steering takes a few seconds to show.
+                (false, true) => (since(self.began) > SHORTEST_LIMIT).then_some(false),
+                (false, false) => self.seen_alive.then_some(true),
+            },
+            silence: since(self.steered_at.unwrap_or(self.anchor.0)),
         }
     }
 
@@ -138,8 +169,34 @@ mod tests {
         assert_eq!(verdicts[4_096..4_098], [None, Some(false)]);
     }
 
+    /// The verdict in each second, for a daemon that only steers, at these seconds.
+    fn steering_verdicts(acts: &[i64]) -> Vec<Option<bool>> {
+        let mut watch = TimeDaemonWatch::new(Uptime::default(), UNSYNCHRONISED);
+        let verdict = |second| {
+            let now = Uptime(Nanos::from_secs(second));
+            if acts.contains(&second) {
+                watch.observe_steering(now);
+            }
+            watch.observe(now, UNSYNCHRONISED);
+            watch.report(now).up
+        };
+        (0..200).map(verdict).collect()
+    }
+
     #[test]
-    fn a_saturated_error_is_dead_at_once() {
-        assert_eq!(verdicts(UNSYNCHRONISED, &[], 1), [Some(false)]);
+    fn a_saturated_error_is_dead_once_steering_would_have_shown() {
+        assert_eq!(steering_verdicts(&[])[10..12], [None, Some(false)]);
+    }
+
+    #[test]
+    fn a_daemon_that_only_steers_is_alive_until_it_stops() {
+        let verdicts = steering_verdicts(&Vec::from_iter(1..=100));
+        assert_eq!(verdicts[2..4], [None, Some(true)]);
+        assert_eq!(first_dead(&verdicts), Some(131));
+    }
+
+    #[test]
+    fn a_few_scattered_acts_are_no_daemon() {
+        assert!(!steering_verdicts(&[20, 21, 60, 100]).contains(&Some(true)));
     }
 }

@@ -1,5 +1,7 @@
 //! The record of what has happened to this host's clock.
 
+use super::chrony::Conversation;
+use super::steering::Steering;
 use super::steps::Level;
 use super::time_daemon::TimeDaemonWatch;
 use super::{Reading, StepDetector};
@@ -18,6 +20,8 @@ pub struct Watch {
     /// The highest time shown before any backward step.
     high_water: Option<WallTime>,
     time_daemon: Option<TimeDaemonWatch>,
+    steering: Option<Steering>,
+    chrony: Option<Conversation>,
     report: ClockReport,
 }
 
@@ -68,9 +72,17 @@ impl Watch {
 
     pub fn observe_kernel(&mut self, now: Uptime, state: KernelState) {
         self.report.kernel = Some(state);
-        self.time_daemon
-            .get_or_insert_with(|| TimeDaemonWatch::new(now, state.max_error))
-            .observe(now, state.max_error);
+        let steering = self.steering.get_or_insert_with(|| Steering::new(state));
+        let daemon =
+            (self.time_daemon).get_or_insert_with(|| TimeDaemonWatch::new(now, state.max_error));
+        if steering.observe(now, state) {
+            daemon.observe_steering(now);
+        }
+        daemon.observe(now, state.max_error);
+    }
+
+    pub fn observe_chrony(&mut self, conversation: Option<Conversation>) {
+        self.chrony = conversation;
     }
 
     pub fn observe_clocksource(&mut self, name: Option<String>) {
@@ -85,6 +97,8 @@ impl Watch {
                 .time_daemon
                 .as_ref()
                 .map(|daemon| daemon.report(now.uptime)),
+            held_back: (self.steering.as_ref()).and_then(|it| Some(now.uptime - it.held_back_at?)),
+            chrony: self.chrony.as_ref().map(|it| it.report(now.uptime)),
             ..self.report.clone()
         }
     }

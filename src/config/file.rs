@@ -10,6 +10,7 @@ use super::listen::{Listen, ListenAddress};
 use super::settings::distinct;
 use super::sources::{DnsEntry, FileEntry, TargetEntry};
 use super::{Settings, WebSettings, keys};
+use crate::clock::chrony;
 use crate::input::values::{
     Entry, KeyId, List, Network, NtpServer, Number, Pace, Period, Table, Text,
 };
@@ -28,6 +29,7 @@ struct File {
     metrics: Table<metrics::Settings>,
     peers: Table<Peers>,
     ntp: Table<Ntp>,
+    chrony: Table<chrony::Settings>,
     sstables: Table<sstable::Settings>,
     cassandra: List<cassandra::Settings, { limits::SOURCES }>,
     postgres: List<postgres::Settings, { limits::SOURCES }>,
@@ -93,6 +95,7 @@ pub fn parse(path: &Path, text: &str) -> Result<Settings, Error> {
         probes: file.peers.0.probes(default.probes, &document)?,
         peers: file.peers.0.over(default.peers, &document.directory()),
         ntp: file.ntp.0.over(default.ntp),
+        chrony: file.chrony.0,
         stored: stored.under(&document.directory()),
     })
 }

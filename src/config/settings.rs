@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::Listen;
+use crate::clock::chrony;
 use crate::model::NodeId;
 use crate::node::Params;
 use crate::skew::Nanos;
@@ -19,6 +20,7 @@ pub struct Settings {
     pub probes: probe::Settings,
     pub peers: peers::Settings,
     pub ntp: tier::Settings,
+    pub chrony: chrony::Settings,
     pub stored: stored::Settings,
 }
 
@@ -42,6 +44,7 @@ impl Default for Settings {
             probes: probe::Settings::default(),
             peers: peers::Settings::default(),
             ntp: tier::Settings::default(),
+            chrony: chrony::Settings::default(),
             stored: stored::Settings::default(),
         }
     }

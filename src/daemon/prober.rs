@@ -11,6 +11,7 @@ use nix::sys::epoll::{Epoll, EpollCreateFlags, EpollEvent, EpollFlags, EpollTime
 use nix::sys::eventfd::{EfdFlags, EventFd};
 
 use super::{health, lock};
+use crate::clock::chrony::Conversation;
 use crate::clock::{self, Clock, StepAlarm, TICK};
 use crate::config::Settings;
 use crate::judge::{self, Record};
@@ -74,6 +75,10 @@ impl Prober {
 
     pub fn assign(&self, assignment: Assignment) {
         self.update(|node, now| node.assign(assignment, now));
+    }
+
+    pub fn tell_chrony(&self, conversation: Option<Conversation>) {
+        lock(&self.node).handle_chrony(conversation);
     }
 
     pub fn standings(&self) -> Standings {

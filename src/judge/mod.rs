@@ -1,10 +1,14 @@
 //! The one judgement. Every verdict, name, finding and reason comes from [`assess`], which is pure.
 
+mod admission;
 mod clients;
 mod cluster;
+mod diagnosis;
 mod fitness;
 mod forecast;
+mod gate;
 mod journal;
+mod own;
 mod peers;
 mod record;
 mod references;
@@ -22,6 +26,7 @@ pub use self::journal::{History, Journal};
 pub use self::record::Record;
 
 use self::cluster::Cluster;
+use self::own::Own;
 use self::tier::TierTime;
 use crate::model::{Assessment, ClusterReport, Evidence, TierReport, Warning};
 use crate::skew::{Interval, Nanos, Verdict};
@@ -33,16 +38,17 @@ pub fn assess(evidence: &Evidence, record: &Record) -> Assessment {
     let near = cluster.near();
     let tier_time = TierTime::of(&clocks.servers, &near);
     let (spread, now) = (cluster.spread(), clocks.now.uptime);
-    let culprits = match spread.map(|spread| spread.verdict(clocks.budget)) {
-        Some(Verdict::Over) => vote::culprits(&cluster, &near, tier_time),
-        _ => Vec::new(),
-    };
+    let culprits = vote::culprits(&cluster, &near, spread, tier_time);
     let peers = peers::reports(&cluster, &culprits);
     let zones = peers::zones(&cluster, &peers);
     let scopes = scopes::judge(&cluster, spread, &zones, &culprits);
     let trusted_time = trust::trusted_time(&cluster, &near, tier_time, record.contradicted);
 
-    let own_offset = culprits.iter().find(|culprit| culprit.peer.is_none());
+    let own = Own {
+        near: &near,
+        tier: tier_time,
+        culprits: &culprits,
+    };
     let zone_offset = trust::zone_time(&cluster, &near).zip(tier_time);
     let mut assessment = Assessment {
         id: clocks.id,
@@ -55,13 +61,16 @@ pub fn assess(evidence: &Evidence, record: &Record) -> Assessment {
             spread_peak: record.peak(now).max(spread.map(|spread| spread.lower)),
             verdict_time: record.verdict_time.clone(),
             node_offset: cluster.node_offset(),
-            node_outlier: own_offset.is_some(),
-            node_outlier_offset: own_offset.map(|culprit| culprit.offset),
+            node_outlier: own.named().is_some(),
+            node_outlier_offset: own.named(),
             node_drift: forecast::node_drift(&peers),
             node_time_to_budget: forecast::node_time_to_budget(&near, &peers),
             node_jumps: evidence.node_jumps,
             trusted_time,
         },
+        gate: record.latch.gate(&own),
+        admission: admission::admission(&cluster, &own),
+        diagnosis: diagnosis::diagnose(&own, &evidence.activity, record.onset),
         zone: clocks.list.zone.clone(),
         zones,
         peer_targets: clocks.list.length,

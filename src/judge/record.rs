@@ -3,7 +3,11 @@
 use std::collections::VecDeque;
 
 use super::cluster::Cluster;
-use super::{scopes, trust};
+use super::diagnosis::Onset;
+use super::gate::Latch;
+use super::own::Own;
+use super::tier::TierTime;
+use super::{scopes, trust, vote};
 use crate::label::Tally;
 use crate::model::{Clocks, HistoryPoint, Observer};
 use crate::skew::{Interval, Nanos, Spread, Uptime, Verdict};
@@ -29,6 +33,8 @@ pub struct Record {
     peaks: VecDeque<(Uptime, Nanos)>,
     slices: VecDeque<Slice>,
     pub(super) contradicted: bool,
+    pub(super) latch: Latch,
+    pub(super) onset: Onset,
 }
 
 impl Observer for Record {
@@ -38,6 +44,7 @@ impl Observer for Record {
         let verdict = scopes::together(&cluster, spread, &[]).verdict();
         self.contradicted = trust::is_contradicted(&cluster, self.contradicted);
         self.add(clocks.now.uptime, verdict, spread, cluster.node_offset());
+        self.follow_own_clock(&cluster, spread);
     }
 }
 
@@ -49,7 +56,26 @@ impl Record {
             peaks: VecDeque::new(),
             slices: VecDeque::new(),
             contradicted: false,
+            latch: Latch::default(),
+            onset: Onset::new(now),
         }
+    }
+
+    fn follow_own_clock(&mut self, cluster: &Cluster, spread: Option<Spread>) {
+        // No vote can go against a clock that none contradicts, so a quiet cluster takes none.
+        if !self.contradicted && self.latch.is_idle() {
+            return self.onset.observe(cluster.clocks, None);
+        }
+        let near = &cluster.near();
+        let tier = TierTime::of(&cluster.clocks.servers, near);
+        let culprits = &vote::culprits(cluster, near, spread, tier);
+        let own = Own {
+            near,
+            tier,
+            culprits,
+        };
+        self.latch.observe(&own);
+        self.onset.observe(cluster.clocks, own.fault());
     }
 
     fn add(

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::{
-    Activity, ClusterReport, DiscoveryReport, HistoryPoint, NodeId, PeerReport, Reference, Scopes,
-    StoredReport, TierReport, Warning, Zone, ZoneReport,
+    Activity, Admission, ClusterReport, Diagnosis, DiscoveryReport, Gate, HistoryPoint, NodeId,
+    PeerReport, Reference, Scopes, StoredReport, TierReport, Warning, Zone, ZoneReport,
 };
 use crate::label::{Tally, labels};
 use crate::skew::{Nanos, Verdict, WallTime};
@@ -34,6 +34,11 @@ pub struct Assessment {
     pub verdict: Verdict,
     pub scopes: Scopes,
     pub cluster: ClusterReport,
+    pub gate: Gate,
+    #[serde(skip)]
+    pub admission: Admission,
+    /// Present while this host's own clock is wrong, and the evidence shows why.
+    pub diagnosis: Option<Diagnosis>,
     pub zone: Option<Zone>,
     /// The other zones with probed peers, in order of name.
     pub zones: Vec<ZoneReport>,

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::{Leap, Target};
+use super::{ChronyReport, Leap, Target};
 use crate::label::{Tally, labels};
-use crate::skew::{Nanos, Rate, Uptime, WallTime};
+use crate::skew::{Interval, Nanos, Rate, Uptime, WallTime};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Now {
@@ -28,6 +28,11 @@ pub struct ClockReport {
     pub kernel: Option<KernelState>,
     pub clocksource: Option<String>,
     pub time_daemon: Option<TimeDaemon>,
+    /// The time since the clock was last slewed backward fast enough to look like a pause.
+    #[serde(skip)]
+    pub held_back: Option<Nanos>,
+    /// Present if `[chrony]` has an address.
+    pub chrony: Option<ChronyReport>,
 }
 
 labels! {
@@ -47,6 +52,19 @@ pub struct KernelState {
     pub leap: Leap,
     #[serde(rename = "tai_offset_seconds")]
     pub tai_offset: Nanos,
+    #[serde(skip)]
+    pub steered: Steered,
+}
+
+/// How far the clock has been steered since boot, steps aside.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Steered {
+    /// The time by the hardware's counter.
+    pub raw: Nanos,
+    /// What steering has added to that.
+    pub lead: Interval,
+    /// The kernel's own loop is slewing away an offset.
+    pub by_kernel: bool,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]

@@ -4,10 +4,13 @@
 //! added, never renamed.
 
 mod assessment;
+mod chrony;
 mod clock;
 mod cluster;
+mod diagnosis;
 mod event;
 mod evidence;
+mod gate;
 mod identity;
 mod list;
 mod peer;
@@ -17,10 +20,13 @@ mod target;
 mod tier;
 
 pub use self::assessment::*;
+pub use self::chrony::*;
 pub use self::clock::*;
 pub use self::cluster::*;
+pub use self::diagnosis::*;
 pub use self::event::*;
 pub use self::evidence::*;
+pub use self::gate::*;
 pub use self::identity::*;
 pub use self::list::*;
 pub use self::peer::*;

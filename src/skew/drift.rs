@@ -56,6 +56,13 @@ impl Drift {
         let apart = self.sustained && lead.low() > Nanos::ZERO;
         apart.then(|| left.scale(self.rate.0.abs().recip()))
     }
+
+    /// The time until a skew that is over budget is back within it, if it is proven to be closing.
+    pub fn time_back_to(self, budget: Nanos) -> Option<Nanos> {
+        let excess = self.skew.estimate().abs() - budget;
+        let closing = self.sustained && self.skew.estimate().as_secs_f64() * self.rate.0 < 0.0;
+        (closing && excess > Nanos::ZERO).then(|| excess.scale(self.rate.0.abs().recip()))
+    }
 }
 
 #[cfg(test)]
@@ -91,6 +98,7 @@ mod tests {
     fn a_clock_slewing_back_is_not_forecast_to_fail() {
         let back = drift(40, 0.05, |secs| 100.0 - 0.5 * secs).unwrap();
         assert_eq!(back.time_to(BUDGET), None);
+        assert!((back.time_back_to(BUDGET).unwrap().as_secs_f64() - 150.0).abs() < 0.1);
         let just_turned = drift(21, 0.05, |secs| 10.0 - 0.5 * (secs - 20.0).abs()).unwrap();
         assert_eq!(just_turned.time_to(BUDGET), None);
     }

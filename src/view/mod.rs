@@ -2,7 +2,9 @@
 
 pub mod audit;
 mod clients;
+mod diagnosis;
 pub mod events;
+pub mod gate;
 pub mod log;
 mod phrases;
 pub mod sentence;

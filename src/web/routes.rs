@@ -26,6 +26,7 @@ pub fn router(source: Arc<dyn Exporter>) -> Router {
         .route("/api/v1/events", get(events))
         .route("/-/healthy", get(healthy))
         .route("/-/ready", get(ready))
+        .route("/-/gate", get(gate))
         .fallback((StatusCode::NOT_FOUND, "Not found. Try / or /metrics.\n"))
         .with_state(source)
 }
@@ -110,6 +111,22 @@ async fn ready(State(source): Shared) -> Response {
         Ok(()) if source.ready() => "Ready.\n".into_response(),
         Ok(()) => unavailable("Not ready: some targets have not been tried yet.\n"),
         Err(fault) => unavailable(format!("Not ready: {fault}\n")),
+    }
+}
+
+async fn gate(State(source): Shared) -> Response {
+    // A fault of the exporter says nothing of the clock, and may strike every host at once.
+    if let Err(fault) = source.health() {
+        return (NEVER_STALE, format!("Open. Unhealthy: {fault}\n")).into_response();
+    }
+    let node = source.snapshot().node;
+    let answer = (
+        NEVER_STALE,
+        format!("{}\n{}\n", node.gate, conclusion(&node)),
+    );
+    match node.gate.is_open() {
+        true => answer.into_response(),
+        false => unavailable(answer),
     }
 }
 

@@ -15,3 +15,4 @@ debian_programs qemu-system-x86_64
 # Time daemons conflict with each other, so apt must not be asked for two at once.
 debian_packages ntpsec
 debian_packages systemd-timesyncd
+debian_packages linuxptp

@@ -2,7 +2,7 @@
 
 use crate::world::{Claim, Tally, chaos, secs};
 
-const CLAIMS: [Claim; 15] = [
+const CLAIMS: [Claim; 16] = [
     Claim::PeerInterval,
     Claim::ServerInterval,
     Claim::OwnZone,
@@ -18,6 +18,7 @@ const CLAIMS: [Claim; 15] = [
     Claim::TrustedTime,
     Claim::Excursion,
     Claim::OrderedWrite,
+    Claim::Gate,
 ];
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod drift;
 mod fleet;
+mod gates;
 mod histories;
 mod identities;
 mod jumps;

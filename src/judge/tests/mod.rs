@@ -1,7 +1,9 @@
 //! `assess` on evidence that is written out by hand. `tests/sim` has it on real histories.
 
+mod admission;
 mod blame;
 mod clients;
+mod diagnosis;
 mod journal;
 mod references;
 mod scopes;

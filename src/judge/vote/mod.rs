@@ -4,7 +4,7 @@ use super::cluster::{Cluster, Peer};
 use super::is_over;
 use super::tier::TierTime;
 use crate::model::{Culprit, NodeId, Target};
-use crate::skew::{FASTEST_SLEW, Interval, Member, Nanos};
+use crate::skew::{FASTEST_SLEW, Interval, Member, Nanos, Spread, Verdict};
 
 const QUORUM: usize = 3;
 /// How long this clock must have held still before it compares others.
@@ -15,9 +15,13 @@ const STEADY_ROUNDS: i64 = 3;
 pub fn culprits<'a>(
     cluster: &Cluster<'a>,
     near: &Cluster<'a>,
+    spread: Option<Spread>,
     tier: Option<TierTime>,
 ) -> Vec<Culprit> {
     let (own, budget) = (cluster.clocks.id, cluster.clocks.budget);
+    if spread.is_none_or(|spread| spread.verdict(budget) != Verdict::Over) {
+        return Vec::new();
+    }
     let steady_tier = tier.filter(|tier| !near.has_shifted_since(tier.since));
     let this_host = Voter {
         peer: None,

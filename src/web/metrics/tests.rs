@@ -85,6 +85,14 @@ fn everything() -> Snapshot {
             budget: BUDGET,
             verdict: Verdict::Over,
             cluster: cluster(),
+            gate: Gate::Shut(ms(200.0)),
+            admission: Admission::Alone,
+            diagnosis: Some(Diagnosis {
+                cause: LikelyCause::ServerWrong,
+                size: None,
+                source: Some("10.0.0.1".into()),
+                recovery: Some(Nanos::from_secs(390)),
+            }),
             peer_targets: 3,
             peers: peers(),
             scopes: Scopes {
@@ -243,11 +251,25 @@ fn clock() -> ClockReport {
             frequency: Rate(0.000012),
             leap: Leap::Delete,
             tai_offset: Nanos::from_secs(37),
+            steered: Steered::default(),
         }),
         clocksource: Some("tsc".into()),
         time_daemon: Some(TimeDaemon {
             up: Some(true),
             silence: Nanos::from_secs(12),
+        }),
+        held_back: None,
+        chrony: Some(ChronyReport {
+            up: true,
+            exited: false,
+            tracking: Some(Tracking {
+                source: Upstream::Server([10, 0, 0, 1].into()),
+                stratum: 3,
+                update_age: Nanos::from_secs(12),
+                update_interval: Nanos::from_secs(64),
+                last_move: Nanos::ZERO,
+                correction: ms(-200.0),
+            }),
         }),
     }
 }

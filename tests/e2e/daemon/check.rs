@@ -113,6 +113,50 @@ fn min_peers_forgives_peers_that_are_down_but_none_that_is_over() {
 }
 
 #[test]
+fn the_gate_judges_this_host_alone() {
+    let (_nodes, [a, b, fast]) = start(["0s", "0s", "200ms"]);
+    check(&[a, fast, free_address()], &["--gate"]).assert_concludes(0, "of 1 of 2 near peers");
+    check(&[fast], &["--gate", "--allow-alone"]).assert_concludes(1, "of 0 of 1 near peers");
+    let wrong = check(
+        &[a, b],
+        &["--gate", "--allow-alone", "--simulate-offset=-1s"],
+    );
+    wrong.assert_concludes(2, "1 s behind the clocks that name it");
+}
+
+#[test]
+fn a_cold_start_passes_the_gate_only_if_allowed_and_once_the_wait_is_over() {
+    let nobody = [free_address()];
+    check(&nobody, &["--gate"]).assert_concludes(1, "--allow-alone would let that pass");
+    let result = check(&nobody, &["--gate", "--allow-alone", "--json"]);
+    let json: Value = serde_json::from_str(&result.stdout).unwrap();
+    assert_eq!(
+        (result.code, &json["verdict"]),
+        (Some(0), &"unknown".into())
+    );
+
+    let (silent, flags) = (Impostor::silent(), ["--gate", "--allow-alone", "--wait=1h"]);
+    let mut waiting = Process::spawn(&mut command(free_address(), &[silent.address], &flags));
+    wait_until("it outlasts a plain check", || silent.requests() > 12);
+    assert!(waiting.is_running());
+}
+
+#[test]
+#[ignore = "needs chronyd; run tests/run"]
+fn with_no_peer_to_compare_the_gate_asks_the_tier() {
+    let ((_nodes, peers), server) = (start(["0s"]), Chronyd::with_offset(2.0));
+    let flags = [
+        "--gate",
+        "--allow-alone",
+        &format!("--ntp={}", server.address),
+    ];
+    check(&[free_address()], &flags).assert_concludes(2, "2 s behind the NTP tier");
+    check(&peers, &flags).assert_concludes(0, "but 2 s behind the NTP tier");
+    let right = [&flags[..], &["--simulate-offset=2s"]].concat();
+    check(&peers, &right).assert_concludes(0, "of the NTP tier");
+}
+
+#[test]
 fn a_list_that_was_not_read_or_not_probed_in_full_is_said_to_be() {
     let (_nodes, peers) = start(["0s"; 5]);
     let folder = tempfile::tempdir().unwrap();
@@ -166,8 +210,11 @@ fn a_usage_error_is_not_a_verdict() {
         "--simulate-offset=1,000ms",
         "--wait=60",
         "--no-such-flag",
+        "--allow-alone",
+        "--gate --min-peers=2",
+        "--gate --scope=zone",
     ] {
-        let result = check(&[], &[flag]);
+        let result = check(&[], &Vec::from_iter(flag.split(' ')));
         assert_eq!((result.code, &*result.stdout), (Some(3), ""), "{flag}");
     }
 }

@@ -1,46 +1,16 @@
-//! One guest whose clock misbehaves, and two exporters outside whose clock does not.
+//! Steps, pauses and frequency errors of the guest's clock.
 
 use std::time::Duration;
 
-use super::machine::{Guest, OUTSIDE};
-use crate::support::{Estimate, Exporter, Metrics, Scrape, free_address, isolated, peers_config};
+use super::cluster::{BUDGET, Cluster, likely_cause};
+use super::machine::Guest;
+use crate::support::{Estimate, Metrics, Scrape, isolated};
 use crate::web::browser::Tab;
 
-/// Emulation and a busy machine make for wide intervals, so faults are sized against this budget.
-const BUDGET: f64 = 0.1;
 /// How far off a reported size may be, in seconds.
 const TOLERANCE: f64 = 0.03;
 
-struct Cluster {
-    guest: Guest,
-    outside: [Exporter; 2],
-}
-
 impl Cluster {
-    fn start() -> Self {
-        let mut guest = Guest::boot(&[]);
-        let budget = format!("budget = \"{BUDGET}s\"\n");
-        let addresses = [free_address(), free_address()];
-        let from_inside = addresses.map(|address| format!("{OUTSIDE}:{}", address.port()));
-        guest.start_exporter(&(budget.clone() + &peers_config(from_inside)));
-        let config = budget + &peers_config(addresses.iter().chain([&guest.address]));
-        let outside = addresses.map(|address| {
-            let node = Exporter::builder().config(&config);
-            node.peers_address(address).start()
-        });
-        let cluster = Self { guest, outside };
-        cluster.wait_for_agreement();
-        cluster
-    }
-
-    fn wait_for_agreement(&self) {
-        let agrees = |scrape: &Scrape| scrape.peers("within") == 2;
-        self.guest.scrape_until("the guest agrees", agrees);
-        for node in &self.outside {
-            node.scrape_until("the outside agrees", agrees);
-        }
-    }
-
     /// The guest's clock minus the machine's, once it is well measured and near this value.
     fn wait_for_skew(&self, expected: f64) -> Estimate {
         let close = |skew: Estimate| (skew.value - expected).abs() + skew.error < TOLERANCE;
@@ -59,10 +29,12 @@ impl Cluster {
     }
 
     /// Everyone names the guest, and the nodes outside see no fault in their own clock.
-    fn assert_only_the_guest_is_blamed(&self) {
-        self.guest.scrape_until("the guest names itself", |scrape| {
-            scrape.get("clockskew_node_outlier", &[]) == Some(1.0)
-        });
+    fn assert_only_the_guest_is_blamed(&self, cause: &str) {
+        self.guest
+            .scrape_until("the guest names itself, and says why", |scrape| {
+                scrape.get("clockskew_node_outlier", &[]) == Some(1.0)
+                    && likely_cause(scrape) == Some(cause)
+            });
         for node in &self.outside {
             let scrape = node.scrape_until("the guest is named", |scrape| {
                 scrape.peer("clockskew_peer_outlier", self.guest.address) == Some(1.0)
@@ -70,6 +42,7 @@ impl Cluster {
             assert_eq!(scrape.value("clockskew_node_outlier", &[]), 0.0);
             assert_eq!(scrape.value("clockskew_node_jumps_total", &[]), 0.0);
             assert_eq!(steps(&scrape), [0.0, 0.0]);
+            assert_eq!(likely_cause(&scrape), None);
         }
     }
 
@@ -138,7 +111,7 @@ fn a_backward_step_leaves_timestamps_in_the_future(cluster: &mut Cluster) {
     for size in cluster.wait_for_jump(1) {
         assert_near(size, -6.0, BUDGET);
     }
-    cluster.assert_only_the_guest_is_blamed();
+    cluster.assert_only_the_guest_is_blamed("stepped");
 }
 
 fn a_forward_step_puts_the_clock_ahead(cluster: &mut Cluster) {
@@ -152,7 +125,7 @@ fn a_forward_step_puts_the_clock_ahead(cluster: &mut Cluster) {
     cluster.guest.scrape_until("writes land 2 s ahead", |it| {
         future(it, "ahead").is_some_and(|lead| (lead - 2.0).abs() < TOLERANCE)
     });
-    cluster.assert_only_the_guest_is_blamed();
+    cluster.assert_only_the_guest_is_blamed("stepped");
 
     cluster.guest.step(-2);
     cluster.wait_for_steps(2, 1);
@@ -204,7 +177,7 @@ fn a_paused_guest_learns_from_its_peers_that_it_jumped() {
         assert_near(size, jump, tolerance);
         assert_eq!(steps(&inside), [0.0, 0.0], "its own clocks show nothing");
         assert_eq!(inside.value("clockskew_clock_suspends_total", &[]), 0.0);
-        cluster.assert_only_the_guest_is_blamed();
+        cluster.assert_only_the_guest_is_blamed("paused");
     });
 }
 

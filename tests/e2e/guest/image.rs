@@ -25,7 +25,7 @@ pub fn build_initramfs(folder: &Path, programs: &[&str]) -> PathBuf {
 
     let modules = unpacked("lib/modules/*");
     let release = file_name(&modules);
-    for name in ["virtio*", "failover", "net_failover"] {
+    for name in ["virtio*", "failover", "net_failover", "veth"] {
         for module in matching(&modules.join(format!("**/{name}.ko*"))) {
             let name = file_name(&module);
             place(&module, &format!("lib/modules/{release}/{name}"));

@@ -28,8 +28,11 @@ pub struct Guest {
 impl Guest {
     /// Boots with chronyd and these other programs, and sets the clock to the machine's.
     pub fn boot(programs: &[&str]) -> Self {
+        Self::boot_at(free_address(), programs)
+    }
+
+    pub fn boot_at(address: SocketAddr, programs: &[&str]) -> Self {
         let time_server = Chronyd::start_on(([127, 0, 0, 1], 123).into(), "local stratum 1");
-        let address = free_address();
         let folder = TempDir::new().unwrap();
         let initramfs = build_initramfs(folder.path(), &[programs, &["sbin/chronyd"]].concat());
         let forward = |protocol| format!("hostfwd={protocol}:{address}-:10123");
@@ -69,12 +72,18 @@ impl Guest {
         assert_eq!(guest.shell.line(), "0", "the guest's first words");
         guest.control("qmp_capabilities");
         guest.run("echo root:x:0:0::/:/bin/sh > /etc/passwd");
-        guest.run(&format!(
+        guest.set_clock();
+        guest
+    }
+
+    /// Gives the guest the machine's time and rate.
+    pub fn set_clock(&mut self) {
+        self.run("adjtimex -q -f 0 -t 10000");
+        self.run(&format!(
             "chronyd -q -u root 'server {OUTSIDE} iburst minpoll -2 maxpoll -2'"
         ));
         // Undo the rate that chronyd fitted to its few samples.
-        guest.run("adjtimex -q -f 0 -t 10000");
-        guest
+        self.run("adjtimex -q -f 0 -t 10000");
     }
 
     /// Runs one line in the guest's shell. It must succeed.
@@ -94,7 +103,17 @@ impl Guest {
     /// Starts the exporter on its default addresses, although this kernel has no IPv6.
     pub fn start_exporter(&mut self, config: &str) {
         self.write("/etc/exporter.toml", config);
-        self.run("clockskew-exporter --config.file=/etc/exporter.toml &");
+        self.launch_exporter();
+    }
+
+    /// The new process knows nothing of what happened before it.
+    pub fn restart_exporter(&mut self) {
+        self.run("kill $exporter; wait $exporter");
+        self.launch_exporter();
+    }
+
+    fn launch_exporter(&mut self) {
+        self.run("clockskew-exporter --config.file=/etc/exporter.toml & exporter=$!");
         let ready = self.url("/-/healthy");
         self.qemu.wait_for("the guest's exporter listens", |_| {
             http::is_ok(&ready).then_some(())
@@ -103,6 +122,10 @@ impl Guest {
 
     pub fn step(&mut self, seconds: i32) {
         self.run(&format!("adjust step {seconds}"));
+    }
+
+    pub fn nudge(&mut self, millis: i32) {
+        self.run(&format!("adjust nudge {millis}"));
     }
 
     /// Freezes the guest, as a hypervisor does. Returns bounds on how long, in seconds.

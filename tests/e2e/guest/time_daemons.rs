@@ -42,7 +42,6 @@ fn run_and_kill(guest: &mut Guest, command: &str) -> [Scrape; 2] {
     let dead = wait_for_within(LONGEST_SILENCE, "the death is seen", || {
         Some(guest.scrape()).filter(|it| daemon_up(it) == Some(0.0))
     });
-    let max_error = |it: &Scrape| it.value("clockskew_kernel_max_error_seconds", &[]);
     assert!(max_error(&dead) > 0.004, "it grows by 0.5 ms a second");
     assert!(max_error(&dead) < 16.0, "the kernel has not given up yet");
     [alive, dead]
@@ -118,5 +117,57 @@ fn timesyncd_is_found_alive_and_then_dead() {
         let restarts = "sh -c 'for _ in $(seq 100); do timeout 2 systemd-timesyncd; done'";
         let scrapes = run_and_kill(&mut guest, restarts);
         assert_eq!(scrapes.map(synchronised), [true, true]);
+    });
+}
+
+fn max_error(scrape: &Scrape) -> f64 {
+    scrape.value("clockskew_kernel_max_error_seconds", &[])
+}
+
+/// Where the maximum error ends up after nine hours in which nothing has reset it.
+fn wait_until_alive_at_the_limit(guest: &Guest) {
+    guest.scrape_until("it is found alive", |scrape| {
+        max_error(scrape) == 16.0 && daemon_up(scrape) == Some(1.0)
+    });
+}
+
+#[test]
+#[ignore = "needs QEMU; run tests/run"]
+fn daemons_that_only_steer_are_found_alive_and_then_dead() {
+    isolated(|| {
+        let mut guest = boot(&["sbin/ntpd", "sbin/ptp4l"]);
+        guest.write("/etc/services", "ntp 123/udp");
+        guest.write(
+            "/etc/ntp.conf",
+            &format!("tinker freq 20\nserver {OUTSIDE} minpoll 0 maxpoll 0"),
+        );
+        guest.run("setsid /bin/ntpd -x -n -4 -c /etc/ntp.conf & daemon=$!");
+        guest.scrape_until("it resets the error, and then leaves it to grow", |it| {
+            (0.002..1.0).contains(&max_error(it))
+        });
+        guest.run("adjust error 16");
+        wait_until_alive_at_the_limit(&guest);
+        guest.run("kill -KILL -$daemon");
+        guest.scrape_until("the death is seen", |it| daemon_up(it) == Some(0.0));
+
+        // As a PTP daemon does that sets nothing but the frequency.
+        guest.run("for ppm in 1 2 3 4 0; do adjtimex -q -f $((ppm << 16)); sleep 0.5; done");
+        wait_until_alive_at_the_limit(&guest);
+        ptp4l_resets_the_error_too(&mut guest);
+    });
+}
+
+/// Its master is in the guest as well, at the other end of a virtual cable.
+fn ptp4l_resets_the_error_too(guest: &mut Guest) {
+    guest.run("modprobe veth && ip link add type veth");
+    guest.run("ip link set veth0 up && ip link set veth1 up");
+    let ptp4l = "ptp4l -2 -S --logAnnounceInterval -2 --logSyncInterval -2 \
+                 --logMinDelayReqInterval -2 --tx_timestamp_timeout 1000 --pi_integral_const 0.01";
+    guest.run(&format!(
+        "{ptp4l} -i veth0 --free_running 1 --uds_address /run/a &"
+    ));
+    guest.run(&format!("{ptp4l} -i veth1 -s --uds_address /run/b &"));
+    guest.scrape_until("ptp4l steers the clock", |scrape| {
+        max_error(scrape) < 1.0 && daemon_up(scrape) == Some(1.0)
     });
 }

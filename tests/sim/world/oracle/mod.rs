@@ -4,6 +4,7 @@
 //! reason that is counted. Anything else is a breach, which panics and names the seed.
 
 mod excursions;
+mod gates;
 mod ledger;
 mod names;
 mod readings;
@@ -44,6 +45,7 @@ pub struct Scraped {
     uptime: Uptime,
     time_over: Nanos,
     peak: Option<Nanos>,
+    shut: bool,
 }
 
 impl Scraped {
@@ -92,6 +94,7 @@ impl World {
         scrape.check_scopes(&mut tally);
         scrape.check_references(&mut tally);
         scrape.check_names(&mut tally);
+        scrape.check_gates(&mut tally);
         scrape.check_excursions(&mut tally);
         scrape.check_writes(&mut tally, &mut dice);
 
@@ -112,6 +115,7 @@ impl World {
             uptime,
             time_over: report.cluster.verdict_time.get(Verdict::Over),
             peak: report.cluster.spread_peak,
+            shut: !report.gate.is_open(),
         };
         self.forget_old_exchanges(host, &report, uptime);
     }

@@ -21,6 +21,7 @@ pub enum Claim {
     TrustedTime,
     Excursion,
     OrderedWrite,
+    Gate,
 }
 
 /// Why a claim that does not match the truth is no fault of the node's.
@@ -58,6 +59,10 @@ pub enum Exemption {
     FastestNearJump,
     /// One host began to read the reference only after the other's scrape.
     NoCommonMoment,
+    /// Some hosts of the zone are not in the list, so no vote can count them.
+    HostsNotListed,
+    /// Above the mesh limit, most of a zone is off both its witnesses and its tier.
+    WitnessesAndTierAgree,
 }
 
 /// A claim is true, or else exempt for a reason.
