@@ -23,7 +23,8 @@ pub struct Args {
     #[arg(value_name = "DIR", required_unless_present = "config_file")]
     directories: Vec<PathBuf>,
 
-    /// Also read Cassandra's commit log, for writes that are not yet flushed
+    /// Also read Cassandra's commit log, for writes that are not yet flushed [default: that of the
+    /// configuration file]
     ///
     /// The log holds every value in clear; only partition keys are shown. The schema comes from the
     /// configuration file's first [[cassandra]] connection. Without one, a future write that shares
@@ -56,8 +57,10 @@ pub fn run(args: &Args, clock: Clock) -> anyhow::Result<Verdict> {
     // The log comes first, so that a write that is flushed meanwhile is in one or the other.
     let started = clock.uptime();
     let connection = settings.stored.cassandra.first();
-    let log = (args.commit_log.as_deref())
-        .map(|log| read_log(log, &directories, connection, &exclude))
+    let followed = settings.stored.commit_log.as_ref().map(|it| &it.directory);
+    let log_exclude = [args.exclude.clone(), settings.stored.excluded_from_log()].concat();
+    let log = (args.commit_log.as_ref().or(followed))
+        .map(|log| read_log(log, &directories, connection, &log_exclude))
         .transpose()?;
     let files = read_sstables(directories, exclude)?;
 
@@ -129,10 +132,7 @@ fn read_log(
         None => Ok(Catalog::default()),
     };
     let failure = schema.as_ref().err().cloned();
-    let mut catalog = schema.unwrap_or_default();
-    for (id, name) in table_names(directories) {
-        catalog.names.entry(id).or_insert(name);
-    }
+    let catalog = (schema.unwrap_or_default()).with_names(table_names(directories));
     let progress = spinner("commit log segments")?;
     let (mut scan, mut problems) = commit_log::scan(log, &catalog, exclude, || progress.inc(1));
     progress.finish_and_clear();

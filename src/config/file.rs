@@ -17,7 +17,7 @@ use crate::input::values::{
 use crate::input::{limits, read_text};
 use crate::model::Zone;
 use crate::probe::{self, Keyring};
-use crate::stored::{self, cassandra, postgres, sstable};
+use crate::stored::{self, cassandra, follower, postgres, sstable};
 use crate::web::metrics;
 use crate::{peers, tier};
 
@@ -31,6 +31,7 @@ struct File {
     ntp: Table<Ntp>,
     chrony: Table<chrony::Settings>,
     sstables: Table<sstable::Settings>,
+    commit_log: Option<Table<follower::Settings>>,
     cassandra: List<cassandra::Settings, { limits::SOURCES }>,
     postgres: List<postgres::Settings, { limits::SOURCES }>,
 }
@@ -78,6 +79,8 @@ pub fn parse(path: &Path, text: &str) -> Result<Settings, Error> {
     let file: File = document.deserialize()?;
     let stored = stored::Settings {
         sstables: file.sstables.0,
+        commit_log: file.commit_log.map(|table| table.0),
+        simulate_writes: false,
         cassandra: file.cassandra.0,
         postgres: file.postgres.0,
     };

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::watch;
 
+use super::follower::{self, Follower, Simulation, Trust};
 use super::{Settings, cassandra, postgres, sstable};
 use crate::clock::Clock;
 use crate::label::Label;
@@ -13,14 +14,16 @@ use crate::task::{Fault, Task};
 
 pub struct Monitor {
     clock: Clock,
+    trust: Trust,
     workers: Mutex<Vec<Worker>>,
 }
 
 impl Monitor {
     /// Must be called inside a Tokio runtime.
-    pub fn start(settings: &Settings, clock: Clock) -> Self {
+    pub fn start(settings: &Settings, clock: Clock, trust: Trust) -> Self {
         let monitor = Self {
             clock,
+            trust,
             workers: Mutex::default(),
         };
         monitor.reconfigure(settings);
@@ -35,7 +38,7 @@ impl Monitor {
             let unchanged = previous.iter().position(|worker| worker.job == job);
             workers.push(match unchanged {
                 Some(index) => previous.swap_remove(index),
-                None => Worker::start(job, self.clock),
+                None => Worker::start(job, self.clock, self.trust.clone()),
             });
         }
     }
@@ -61,6 +64,8 @@ impl Monitor {
 #[derive(Clone, PartialEq)]
 enum Job {
     Sstables(sstable::Settings),
+    CommitLog(follower::Plan),
+    SimulatedWrites,
     Cassandra(cassandra::Settings),
     Postgres(postgres::Settings),
 }
@@ -69,11 +74,21 @@ impl Job {
     fn all(settings: &Settings) -> impl Iterator<Item = Self> {
         let Settings {
             sstables,
+            commit_log,
+            simulate_writes,
             cassandra,
             postgres,
         } = settings.clone();
+        let commit_log = commit_log.map(|section| follower::Plan {
+            settings: section,
+            exclude: settings.excluded_from_log(),
+            data_directories: sstables.directories.clone(),
+            connection: cassandra.first().cloned(),
+        });
         let sstables = Some(sstables).filter(|settings| !settings.directories.is_empty());
         (sstables.into_iter().map(Self::Sstables))
+            .chain(commit_log.map(Self::CommitLog))
+            .chain(simulate_writes.then_some(Self::SimulatedWrites))
             .chain(cassandra.into_iter().map(Self::Cassandra))
             .chain(postgres.into_iter().map(Self::Postgres))
     }
@@ -82,16 +97,27 @@ impl Job {
     fn describe(&self) -> (Store, &str, Nanos) {
         match self {
             Self::Sstables(it) => (Store::Sstable, "", it.interval.0),
+            Self::CommitLog(_) | Self::SimulatedWrites => {
+                (Store::CommitLog, "", follower::INTERVAL)
+            }
             Self::Cassandra(it) => (Store::Cql, it.name.as_str(), it.interval.0),
             Self::Postgres(it) => (Store::Postgres, it.name.as_str(), it.interval.0),
         }
     }
 
-    async fn run(self, clock: Clock, results: watch::Sender<Option<FinishedScan>>) {
+    async fn run(self, clock: Clock, trust: Trust, results: watch::Sender<Option<FinishedScan>>) {
         match &self {
             Self::Sstables(settings) => {
                 let scanner = sstable::Watcher::new(settings);
                 self.repeat(scanner, clock, results).await;
+            }
+            Self::CommitLog(plan) => {
+                let follower = Follower::new(plan.clone(), clock, trust);
+                self.repeat(follower, clock, results).await;
+            }
+            Self::SimulatedWrites => {
+                let simulation = Simulation::new(clock, trust);
+                self.repeat(simulation, clock, results).await;
             }
             Self::Cassandra(settings) => {
                 let scanner = cassandra::Watcher::new(settings, clock);
@@ -119,7 +145,7 @@ impl Job {
                 started,
                 finished: clock.uptime(),
             }));
-            tokio::time::sleep(interval.to_duration()).await;
+            watcher.rest(interval).await;
         }
     }
 }
@@ -127,6 +153,11 @@ impl Job {
 /// A source that can be scanned again and again.
 pub(super) trait Watch {
     fn scan(&mut self) -> impl Future<Output = Scan> + Send;
+
+    /// Passes the time between two scans.
+    fn rest(&mut self, interval: Nanos) -> impl Future<Output = ()> + Send {
+        tokio::time::sleep(interval.to_duration())
+    }
 }
 
 struct Worker {
@@ -136,10 +167,10 @@ struct Worker {
 }
 
 impl Worker {
-    fn start(job: Job, clock: Clock) -> Self {
+    fn start(job: Job, clock: Clock, trust: Trust) -> Self {
         let (results, latest) = watch::channel(None);
         let (own_job, failures) = (job.clone(), results.clone());
-        let work = move || own_job.clone().run(clock, results.clone());
+        let work = move || own_job.clone().run(clock, trust.clone(), results.clone());
         let report = move |fault: &Fault| {
             let now = clock.uptime();
             failures.send_replace(Some(FinishedScan {

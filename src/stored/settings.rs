@@ -1,16 +1,19 @@
-//! The `[sstables]`, `[[cassandra]]` and `[[postgres]]` sections together.
+//! The `[sstables]`, `[commit_log]`, `[[cassandra]]` and `[[postgres]]` sections together.
 
 use std::collections::HashSet;
 use std::path::Path;
 
 use super::tls::TlsSettings;
-use super::{cassandra, postgres, sstable};
+use super::{TablePattern, cassandra, follower, postgres, sstable};
 use crate::input::{Pace, Period};
 use crate::skew::Nanos;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
     pub sstables: sstable::Settings,
+    pub commit_log: Option<follower::Settings>,
+    /// For `demo`: follows the writes of an imaginary database.
+    pub simulate_writes: bool,
     pub cassandra: Vec<cassandra::Settings>,
     pub postgres: Vec<postgres::Settings>,
 }
@@ -35,10 +38,17 @@ impl Settings {
             .flat_map(|(password, tls)| {
                 tls.iter_mut().flat_map(TlsSettings::files).chain(password)
             });
-        for path in files.chain(&mut self.sstables.directories) {
+        let log = self.commit_log.as_mut().map(|it| &mut it.directory);
+        for path in files.chain(&mut self.sstables.directories).chain(log) {
             *path = directory.join(&path);
         }
         self
+    }
+
+    /// The tables that are left out of the commit log.
+    pub fn excluded_from_log(&self) -> Vec<TablePattern> {
+        let own = self.commit_log.iter().flat_map(|it| &it.exclude);
+        own.chain(&self.sstables.exclude).cloned().collect()
     }
 
     /// Checks the rules that span several keys.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use scylla::client::session::Session;
 use scylla::value::CqlValue;
 
 use super::Settings;
@@ -10,20 +11,20 @@ use crate::model::{ScanFailure, TableId, TableName};
 use crate::stored::commit_log::{Catalog, Layout};
 
 const PARTITIONER: &str = "SELECT partitioner FROM system.local WHERE key = 'local'";
-const TABLES: [&str; 2] = [
-    "SELECT keyspace_name, table_name, id FROM system_schema.tables",
-    "SELECT keyspace_name, view_name, id FROM system_schema.views",
-];
-const COLUMNS: &str = "SELECT keyspace_name, table_name, column_name_bytes, kind, position, type \
-    FROM system_schema.columns";
+const TABLES: &str = "SELECT keyspace_name, table_name, id FROM system_schema.tables";
+const VIEWS: &str = "SELECT keyspace_name, view_name, id FROM system_schema.views";
+const COLUMNS: &str = "SELECT keyspace_name, table_name, column_name_bytes, kind, position, type, \
+    clustering_order FROM system_schema.columns";
 /// Older entries still hold these.
 const DROPPED: &str =
     "SELECT keyspace_name, table_name, column_name, type FROM system_schema.dropped_columns";
 
+type ColumnRow = (String, String, Vec<u8>, String, i32, String, String);
+
 #[derive(Default)]
 struct Columns {
-    /// Positions and types.
-    clustering: Vec<(i32, String)>,
+    /// Positions, types, and whether they descend.
+    clustering: Vec<(i32, String, bool)>,
     /// Names and types.
     others: Vec<(Vec<u8>, String)>,
 }
@@ -40,23 +41,17 @@ async fn ask(settings: &Settings) -> Result<Catalog, ScanFailure> {
     let (partitioner,) = local.ok_or_else(|| unexpected("system.local is empty"))?;
 
     // Tables are listed first, so that one that is being created is not taken to have no columns.
-    let mut names = HashMap::new();
-    for query in TABLES {
-        for row in select(&session, query, ()).await? {
-            let (keyspace, table, id): (String, String, Option<CqlValue>) = row;
-            if let Some(id) = id.and_then(|id| id.as_uuid()) {
-                names.insert(TableId(id.as_u128()), TableName::new(keyspace, table));
-            }
-        }
-    }
+    let (mut names, views) = (ids(&session, TABLES).await?, ids(&session, VIEWS).await?);
+    names.extend(views.clone());
     let mut tables = HashMap::<_, Columns>::new();
     for row in select(&session, COLUMNS, ()).await? {
-        let (keyspace, table, name, kind, position, cql_type): (String, String, _, String, _, _) =
-            row;
+        let (keyspace, table, name, kind, position, cql_type, order): ColumnRow = row;
         let columns = tables.entry(TableName::new(keyspace, table)).or_default();
         match &*kind {
             "partition_key" => {}
-            "clustering" => columns.clustering.push((position, cql_type)),
+            "clustering" => columns
+                .clustering
+                .push((position, cql_type, order == "desc")),
             _ => columns.others.push((name, cql_type)),
         }
     }
@@ -71,13 +66,26 @@ async fn ask(settings: &Settings) -> Result<Catalog, ScanFailure> {
     let layouts = names.iter().filter_map(|(&id, name)| {
         let Columns { clustering, others } = tables.get_mut(name)?;
         clustering.sort();
-        let clustering = clustering.iter().map(|(_, cql_type)| &**cql_type);
+        let types = clustering.iter().map(|(_, cql_type, _)| &**cql_type);
+        let descending = clustering.iter().map(|&(.., is)| is);
         let others = others.iter().map(|(name, cql_type)| (&**name, &**cql_type));
-        Some((id, Layout::new(clustering, others)))
+        Some((id, Layout::new(types, others).descending(descending)))
     });
     Ok(Catalog {
         layouts: layouts.collect(),
         names,
+        views: views.into_keys().collect(),
         other_partitioner: !partitioner.ends_with("Murmur3Partitioner"),
     })
+}
+
+async fn ids(session: &Session, query: &str) -> Result<HashMap<TableId, TableName>, ScanFailure> {
+    let rows = select::<(String, String, Option<CqlValue>)>(session, query, ()).await?;
+    let named = rows.into_iter().filter_map(|(keyspace, table, id)| {
+        Some((
+            TableId(id?.as_uuid()?.as_u128()),
+            TableName::new(keyspace, table),
+        ))
+    });
+    Ok(named.collect())
 }

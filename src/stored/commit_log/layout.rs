@@ -1,8 +1,10 @@
-//! The little that decoding needs of a table's schema: how long each column's values are.
+//! The little that is needed of a table's schema: how long its values are, and how its rows sort.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use super::bytes::{Bytes, Malformed};
+use super::order::Order;
 
 const VARIABLE: [&str; 13] = [
     "ascii", "blob", "counter", "date", "decimal", "duration", "inet", "smallint", "text", "time",
@@ -72,7 +74,9 @@ impl Shape {
 #[derive(Clone, Debug)]
 pub struct Layout {
     clustering: Option<Vec<Width>>,
+    order: Vec<Order>,
     columns: BTreeMap<Vec<u8>, Option<Shape>>,
+    has_counters: bool,
 }
 
 impl Layout {
@@ -87,9 +91,34 @@ impl Layout {
             Shape::Complex => None,
         };
         let column = |(name, cql_type): (&[u8], _)| (name.to_vec(), Shape::of(cql_type));
+        let (clustering, columns) = (Vec::from_iter(clustering), Vec::from_iter(columns));
         Self {
+            order: clustering.iter().copied().map(Order::of).collect(),
             clustering: clustering.into_iter().map(width).collect(),
+            has_counters: columns.iter().any(|&(_, cql_type)| cql_type == "counter"),
             columns: columns.into_iter().map(column).collect(),
+        }
+    }
+
+    /// Says of each clustering column whether it is `DESC`.
+    pub fn descending(mut self, columns: impl IntoIterator<Item = bool>) -> Self {
+        (self.order.iter_mut().zip(columns)).for_each(|(order, is)| order.descending = is);
+        self
+    }
+
+    pub fn has_counters(&self) -> bool {
+        self.has_counters
+    }
+
+    /// How two rows or bounds are stored, going by the columns that both have, if that is known.
+    pub fn compare<'a>(
+        &self,
+        pairs: impl Iterator<Item = (Option<&'a [u8]>, Option<&'a [u8]>)>,
+    ) -> Option<Ordering> {
+        let mut columns = self.order.iter().zip(pairs);
+        match columns.find(|(_, (left, right))| left != right) {
+            Some((order, (left, right))) => order.compare(left?, right?),
+            None => Some(Ordering::Equal),
         }
     }
 

@@ -13,6 +13,7 @@ mod header;
 mod layout;
 mod mutation;
 mod newest;
+mod order;
 mod rows;
 mod scanner;
 mod search;

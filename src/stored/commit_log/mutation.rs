@@ -7,7 +7,7 @@ use super::header::Version;
 use super::rows::Rows;
 use super::search::later_updates;
 use super::write::{Change, Write};
-use crate::model::TableId;
+use crate::model::{TableId, Timestamp, UpdateState, WriteKind};
 
 /// How much of an update can be seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +19,16 @@ pub enum Reading {
     Unfit,
 }
 
+impl From<Reading> for UpdateState {
+    fn from(reading: Reading) -> Self {
+        match reading {
+            Reading::Whole => Self::Read,
+            Reading::WithoutSchema => Self::WithoutSchema,
+            Reading::Unfit => Self::Unfit,
+        }
+    }
+}
+
 pub struct Update<'a> {
     pub table: TableId,
     pub key: &'a [u8],
@@ -26,9 +36,20 @@ pub struct Update<'a> {
     head: Head<'a>,
     /// Only once they are known to end where the update does.
     rows: Option<Rows<'a>>,
+    newest_in_rows: Option<(Timestamp, WriteKind)>,
 }
 
 impl<'a> Update<'a> {
+    /// The highest of [`Self::writes`], without another walk through them.
+    pub fn newest(&self) -> Option<(Timestamp, WriteKind)> {
+        let contents = self.head.contents?;
+        let rest = match self.rows {
+            Some(_) => self.newest_in_rows,
+            None => Some((contents.base.0, WriteKind::Unknown)),
+        };
+        rest.max((contents.deletion).map(|timestamp| (timestamp, WriteKind::PartitionDelete)))
+    }
+
     /// Visits each timestamp, without allocating.
     pub fn writes(&self, mut visit: impl FnMut(Write<'a>)) {
         let Some(contents) = self.head.contents else {
@@ -78,12 +99,16 @@ pub fn decode<'a>(
             Some(end) => rest.0.len() == end.0.len(),
             None => Head::read(*rest, version).is_ok_and(|next| next.key == head.key),
         };
+        let mut newest_in_rows = None;
+        let note = |write: Write| {
+            newest_in_rows = newest_in_rows.max(Some((write.timestamp, write.change.kind())));
+        };
         let decoded = match (&head.contents, catalog.layouts.get(&head.table)) {
             (None, _) => Some(Ok((None, head.rest))),
             (Some(_), None) => None,
             (Some(contents), Some(layout)) => Some(
                 Rows::new(contents, layout)
-                    .and_then(|rows| rows.walk(head.rest, |_| {}).map(|end| (Some(rows), end))),
+                    .and_then(|rows| rows.walk(head.rest, note).map(|end| (Some(rows), end))),
             ),
         };
         let (reading, rows, end) = match decoded {
@@ -97,6 +122,7 @@ pub fn decode<'a>(
             reading,
             head,
             rows,
+            newest_in_rows,
         });
         bytes = match end {
             Some(end) => end,

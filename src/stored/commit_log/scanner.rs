@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{io, thread};
 
-use super::catalog::{Catalog, token};
+use super::catalog::Catalog;
 use super::header::HeaderError;
-use super::mutation::{Reading, Update, decode};
+use super::mutation::{Update, decode};
 use super::newest::{NewestPartitions, Sighting};
 use super::segment::{Fault, Segment};
 use crate::model::{
     LogCounts, LogScan, LoggedWrite, Newest, Scan, ScanFailure, ScanReason, SegmentState, TableId,
-    TableName, UpdateState,
+    UpdateState,
 };
 use crate::stored::TablePattern;
 
@@ -21,13 +21,6 @@ use crate::stored::TablePattern;
 const LIMIT_BYTES: u32 = 128 << 20;
 /// Time for the database to finish what it was seen in the middle of writing.
 const SECOND_TRY: Duration = Duration::from_millis(100);
-/// Housekeeping, and copies of transactions and batches that also have entries of their own.
-const INTERNAL_KEYSPACES: [&str; 4] = [
-    "system",
-    "system_cluster_metadata",
-    "system_distributed",
-    "system_traces",
-];
 
 /// What the log holds, and a line for each thing that was not read. `progress` is called for each
 /// segment.
@@ -37,13 +30,9 @@ pub fn scan(
     exclude: &[TablePattern],
     mut progress: impl FnMut(),
 ) -> (Scan, Vec<String>) {
-    let is_excluded = |name: &TableName| {
-        INTERNAL_KEYSPACES.contains(&&*name.keyspace) || exclude.iter().any(|it| it.matches(name))
-    };
-    let excluded = catalog.names.iter().filter(|(_, name)| is_excluded(name));
     let mut scanner = Scanner {
         catalog,
-        excluded: excluded.map(|(&table, _)| table).collect(),
+        excluded: catalog.excluded(exclude),
         newest: NewestPartitions::default(),
         counts: LogCounts::default(),
         unfit: BTreeMap::new(),
@@ -171,11 +160,9 @@ impl Scanner<'_> {
     }
 
     fn update(&mut self, segment: usize, update: &Update) {
-        let state = match update.reading {
-            _ if self.excluded.contains(&update.table) => UpdateState::Excluded,
-            Reading::Whole => UpdateState::Read,
-            Reading::WithoutSchema => UpdateState::WithoutSchema,
-            Reading::Unfit => UpdateState::Unfit,
+        let state = match self.excluded.contains(&update.table) {
+            true => UpdateState::Excluded,
+            false => update.reading.into(),
         };
         self.counts.updates.count(state);
         match state {
@@ -183,9 +170,7 @@ impl Scanner<'_> {
             UpdateState::Unfit => *self.unfit.entry(update.table).or_default() += 1,
             _ => {}
         }
-        let mut highest = None;
-        update.writes(|write| highest = highest.max(Some((write.timestamp, write.change.kind()))));
-        if let Some((timestamp, kind)) = highest {
+        if let Some((timestamp, kind)) = update.newest() {
             let is_named = self.catalog.names.contains_key(&update.table);
             let sighting = Sighting {
                 timestamp,
@@ -198,8 +183,7 @@ impl Scanner<'_> {
 
     fn finish(mut self, paths: &[PathBuf]) -> (Scan, Vec<String>) {
         let name = |table| self.catalog.names.get(&table).cloned();
-        let name_or_id =
-            |table| name(table).unwrap_or_else(|| TableName::new("", format!("{table}")));
+        let name_or_id = |table| self.catalog.name_or_id(table);
         for (table, count) in self.unfit {
             let message = format_args!("the schema does not fit {count} of its updates in the log");
             let failure = ScanFailure::new(ScanReason::Schema, message);
@@ -211,7 +195,7 @@ impl Scanner<'_> {
             .map(|((table_id, key), sighting)| LoggedWrite {
                 table_id,
                 table: name(table_id),
-                token: (!self.catalog.other_partitioner).then(|| token(&key)),
+                token: self.catalog.token(&key),
                 key,
                 kind: sighting.kind,
                 timestamp: sighting.timestamp,

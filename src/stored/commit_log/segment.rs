@@ -9,7 +9,8 @@
 //!
 //! A marker stays zero until its section is complete, and nothing marks the end of a segment.
 
-use std::io::{self, BufReader, Cursor, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::ops::Range;
 
 use super::compression::Compression;
 use super::header::{Header, HeaderError, Version, array, checksum};
@@ -80,16 +81,16 @@ pub struct Segment<R> {
     header: Header,
     limit: u64,
     position: Position,
-    /// Present while `source`, or `expanded` under compression, stands at `position`.
+    /// Present while `source` stands at `position`, or `buffer` holds its compressed section.
     section: Option<Section>,
-    expanded: Cursor<Vec<u8>>,
-    /// The latest mutation, or compressed block.
+    /// The latest mutation, or else a section's plain bytes and then its compressed block.
     buffer: Vec<u8>,
+    mutation: Range<usize>,
 }
 
 impl<R: Read + Seek> Segment<R> {
-    /// `None` if nothing has been written yet. Neither of the reader's two buffers outgrows `limit`
-    /// bytes: an entry or a compressed section that would is [`Fault::Oversized`].
+    /// `None` if nothing has been written yet. The reader's buffer never outgrows `limit` bytes: an
+    /// entry, or a section in both its forms, that would is [`Fault::Oversized`].
     pub fn open(source: R, limit: u32) -> Result<Option<Self>, HeaderError> {
         let mut source = BufReader::new(source);
         source.rewind()?;
@@ -99,8 +100,8 @@ impl<R: Read + Seek> Segment<R> {
             limit: limit.into(),
             position: Position::at(header.length),
             section: None,
-            expanded: Cursor::default(),
             buffer: Vec::new(),
+            mutation: 0..0,
         }))
     }
 
@@ -115,6 +116,26 @@ impl<R: Read + Seek> Segment<R> {
     /// Goes on from where another reader of the same segment stopped.
     pub fn resume(&mut self, position: Position) {
         (self.position, self.section) = (position, None);
+    }
+
+    pub fn is_compressed(&self) -> bool {
+        self.header.compression.is_some()
+    }
+
+    /// Whether a complete section has been passed. The database finishes older segments first.
+    pub fn has_passed_a_section(&self) -> bool {
+        self.position.marker > self.header.length
+    }
+
+    /// Whether the buffer holds entries that would have to be expanded again without it.
+    pub fn needs_its_buffer(&self) -> bool {
+        self.is_compressed() && self.position.entry > 0
+    }
+
+    /// Lets the readers of several segments share one buffer.
+    pub fn swap_buffer(&mut self, other: &mut Vec<u8>) {
+        std::mem::swap(&mut self.buffer, other);
+        self.section = None;
     }
 
     /// The next mutation, or `None` if there is no more yet. Any outcome may be followed by another
@@ -136,8 +157,15 @@ impl<R: Read + Seek> Segment<R> {
                 }
             };
             if found {
-                self.section = section;
-                return Ok(Some(&self.buffer));
+                match section {
+                    Some(Section::Complete { plain_bytes, next })
+                        if self.position.entry == plain_bytes =>
+                    {
+                        self.position = Position::at(next);
+                    }
+                    _ => self.section = section,
+                }
+                return Ok(Some(&self.buffer[self.mutation.clone()]));
             }
         }
     }
@@ -167,7 +195,6 @@ impl<R: Read + Seek> Segment<R> {
             self.position = Position::at(next);
         }
         let plain_bytes = expanded?;
-        self.expanded.set_position(entry);
         Ok(Some(Section::Complete { plain_bytes, next }))
     }
 
@@ -185,14 +212,14 @@ impl<R: Read + Seek> Segment<R> {
     /// Gives the plain length. No checksum covers either length.
     fn expand(&mut self, compression: Compression, stored_bytes: u64) -> Result<u64, Fault> {
         let block_bytes = stored_bytes.checked_sub(4).ok_or(Fault::Section)?;
-        let plain_bytes = u32::from_be_bytes(array(&mut self.source)?).into();
-        if block_bytes.max(plain_bytes) > self.limit {
+        let plain_bytes = u64::from(u32::from_be_bytes(array(&mut self.source)?));
+        if block_bytes + plain_bytes > self.limit {
             return Err(Fault::Oversized);
         }
-        self.source
-            .read_exact(sized(&mut self.buffer, block_bytes))?;
-        let plain = sized(self.expanded.get_mut(), plain_bytes);
-        let is_whole = compression.expand(&self.buffer, plain);
+        let both = sized(&mut self.buffer, plain_bytes + block_bytes);
+        let (plain, block) = both.split_at_mut(plain_bytes as usize);
+        self.source.read_exact(block)?;
+        let is_whole = compression.expand(block, plain);
         is_whole.then_some(plain_bytes).ok_or(Fault::Section)
     }
 
@@ -243,24 +270,33 @@ impl<R: Read + Seek> Segment<R> {
 
     /// The length of an entry whose size is sound, and whether its mutation is now in the buffer.
     fn entry(&mut self, room: u64) -> Result<(u64, Result<(), Fault>), Fault> {
-        let mut source: &mut dyn Read = match self.header.compression {
-            Some(_) => &mut self.expanded,
-            None => &mut self.source,
-        };
         if room < FRAME_BYTES {
             return Err(Fault::Section);
         }
-        let size = array(&mut source)?;
+        let expanded_at = self.is_compressed().then_some(self.position.entry as usize);
+        let start: [u8; 8] = match expanded_at {
+            Some(at) => array(&mut &self.buffer[at..])?,
+            None => array(&mut self.source)?,
+        };
+        let (size, sum) = (array(&mut &start[..])?, &start[4..]);
         let mutation_bytes = u64::from(u32::from_be_bytes(size));
         let length = mutation_bytes + FRAME_BYTES;
-        if array(&mut source)? != checksum(&[&size]) || length > room {
+        if sum != checksum(&[&size]) || length > room {
             return Err(Fault::Section);
         }
         if mutation_bytes > self.limit {
             return Ok((length, Err(Fault::Oversized)));
         }
-        source.read_exact(sized(&mut self.buffer, mutation_bytes))?;
-        let is_whole = array(&mut source)? == checksum(&[&size, &self.buffer]);
+        let from = expanded_at.map_or(0, |at| at + start.len());
+        self.mutation = from..from + mutation_bytes as usize;
+        let sum = match expanded_at {
+            Some(_) => array(&mut &self.buffer[self.mutation.end..])?,
+            None => {
+                (self.source).read_exact(sized(&mut self.buffer, mutation_bytes))?;
+                array(&mut self.source)?
+            }
+        };
+        let is_whole = sum == checksum(&[&size, &self.buffer[self.mutation.clone()]]);
         Ok((length, is_whole.then_some(()).ok_or(Fault::Entry)))
     }
 }

@@ -48,7 +48,18 @@ pub struct Bound<'a> {
     pub inclusive: bool,
 }
 
-impl Change<'_> {
+impl<'a> Change<'a> {
+    /// The one row that it applies to, unless that is the static row.
+    pub fn row(&self) -> Option<Clustering<'a>> {
+        match *self {
+            Self::Row { row }
+            | Self::Cell { row, .. }
+            | Self::ColumnDelete { row, .. }
+            | Self::RowDelete { row } => row,
+            Self::Undecoded | Self::RangeDelete { .. } | Self::PartitionDelete => None,
+        }
+    }
+
     pub fn kind(&self) -> WriteKind {
         match self {
             Self::Undecoded => WriteKind::Unknown,

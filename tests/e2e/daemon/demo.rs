@@ -24,7 +24,7 @@ fn it_needs_no_network_and_serves_five_nodes_from_the_default_port_on() {
         };
         let nodes: Vec<SocketAddr> = text.split_whitespace().filter_map(address).collect();
         assert_eq!((nodes.len(), nodes[0].port()), (5, 10123), "{text}");
-        for node in nodes {
+        for node in &nodes {
             node.scrape_until("only a node with an offset is an outlier", |scrape| {
                 let is_fast = scrape.value("clockskew_simulated_offset_seconds", &[]) == 0.2;
                 scrape.sum("clockskew_peer_up", &[]) == 4.0
@@ -33,6 +33,16 @@ fn it_needs_no_network_and_serves_five_nodes_from_the_default_port_on() {
                     && scrape.sum("clockskew_peer_outlier", &[]) == f64::from(!is_fast)
             });
         }
+
+        nodes[0].scrape_until("the simulated writes show every finding", |scrape| {
+            let shadowed = |table| {
+                let labels = [("table", table), ("kind", "shadowed")];
+                scrape.sum("clockskew_writes_superseded_total", &labels) > 0.0
+            };
+            ["carts", "orders", "sessions"].map(shadowed) == [true, true, false]
+                && scrape.sum("clockskew_stored_future_timestamp_seconds", &[]) > 86_000.0
+                && scrape.sum("clockskew_write_gap_seconds_count", &[]) > 0.0
+        });
 
         demo.signal(Signal::SIGINT);
         assert_eq!((demo.wait().code(), &*demo.stderr()), (Some(0), ""));

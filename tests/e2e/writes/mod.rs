@@ -2,9 +2,12 @@
 
 mod cassandra;
 mod encode;
+mod files;
+mod following;
 mod mutations;
 mod scan_command;
 mod segments;
+mod tracker;
 mod workload;
 
 use std::io::Cursor;
