@@ -6,6 +6,7 @@ mod files;
 mod following;
 mod mutations;
 mod scan_command;
+mod scenarios;
 mod segments;
 mod tracker;
 mod workload;
