@@ -13,6 +13,14 @@ route:
       group_interval: 30s
       repeat_interval: 4h
 
+    # News during an open page. A second fault that is much worse raises both.
+    - matchers: ['alertname =~ "ClockSkew(SecondFault|MuchWorse)"']
+      receiver: pager
+      group_by: [cluster]
+      group_wait: 25s
+      group_interval: 30s
+      repeat_interval: 4h
+
     - matchers: ['alertname =~ "ClockSkew.+"', 'severity = "critical"']
       receiver: pager
       group_by: [cluster, alertname]

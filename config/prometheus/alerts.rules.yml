@@ -12,10 +12,15 @@ groups:
       # Hosts are named in annotations, never labels, so that the alert keeps its identity while
       # the extremes change. vmalert renders the summary again while the alert is kept firing,
       # and so needs the last suspects. With none, the node that proves most may show a peer.
+      # Lost evidence keeps the page open, and never opens it.
       - alert: ClockSkewOverBudget
-        expr: |
-          max by (cluster) (cluster:clockskew_offset_spread_seconds:lower_bound)
-            > min by (cluster) (cluster:clockskew_budget_seconds:min)
+        expr: |2
+            max by (cluster) (cluster:clockskew_offset_spread_seconds:lower_bound)
+              > min by (cluster) (cluster:clockskew_budget_seconds:min)
+          or
+            max by (cluster) (last_over_time(cluster:clockskew_offset_spread_seconds:over_budget[1h]))
+            and on (cluster) suspect:clockskew_unsettled_offset_seconds:last
+            and on (cluster) ALERTS{alertname="ClockSkewOverBudget", alertstate="firing"}
         for: 10s
         keep_firing_for: 1m
         labels:
@@ -23,28 +28,54 @@ groups:
         annotations:
           summary: >-
             {{- $in := printf "{cluster=%q}" $labels.cluster -}}
-            {{- $now := print "suspect:clockskew_offset_seconds:proven" $in -}}
-            {{- $last := printf "last_over_time(%s[2m]) unless on () cluster:clockskew_verdict:code%s == 2" $now $in -}}
-            {{- $suspects := printf "max by (suspect, against) (%s or on () (%s))" $now $last | query -}}
-            {{- range $i, $it := sortByLabel "suspect" $suspects -}}
-              {{- if lt $i 3 -}}
-                {{- if $i }}, {{ end }}{{ .Labels.suspect }} is {{ if .Labels.against }}at least {{ end -}}
-                {{ .Value | humanizeDuration | reReplaceAll "^-" "" }} {{ if gt .Value 0.0 }}ahead{{ else }}behind{{ end -}}
-                {{ with .Labels.against }}{{ if gt $it.Value 0.0 }} of{{ end }} {{ . }}{{ end -}}
-              {{- else if eq $i 3 }} ({{ len $suspects }} {{ if not .Labels.against }}outliers {{ end }}in all){{ end -}}
+            {{- with printf "max by (suspect) (suspect:clockskew_unsettled_offset_seconds:last%s)" $in | query | sortByLabel "suspect" -}}
+              {{- $it := first . -}}
+              {{- if $it.Value -}}
+                {{ $it.Labels.suspect }} was {{ $it.Value | humanizeDuration | reReplaceAll "^-" "" }} {{ if gt $it.Value 0.0 }}ahead{{ else }}behind{{ end }}, and
+              {{- else -}}
+                Clocks were at least {{ $value | humanizeDuration }} apart, and {{ $it.Labels.suspect }}
+              {{- end }} has not been measured right since{{ if gt (len .) 1 }} ({{ len . }} hosts in all){{ end -}}
             {{- else -}}
-              {{- $pair := "" -}}
-              {{- range printf "topk(1, clockskew_offset_spread_lower_bound_seconds%s)" $in | query -}}
-                {{- $at := printf "{cluster=%q,instance=%q}" $labels.cluster .Labels.instance -}}
-                {{- $pair = printf "topk(1, abs(clockskew_relative_skew_seconds%s) - clockskew_relative_skew_error_seconds%s > 0.9 * %g)" $at $at $value | query -}}
+              {{- $now := print "suspect:clockskew_offset_seconds:proven" $in -}}
+              {{- $last := printf "last_over_time(%s[2m]) unless on () cluster:clockskew_verdict:code%s == 2" $now $in -}}
+              {{- $suspects := printf "max by (suspect, against) (%s or on () (%s))" $now $last | query -}}
+              {{- range $i, $it := sortByLabel "suspect" $suspects -}}
+                {{- if lt $i 3 -}}
+                  {{- if $i }}, {{ end }}{{ .Labels.suspect }} is {{ if .Labels.against }}at least {{ end -}}
+                  {{ .Value | humanizeDuration | reReplaceAll "^-" "" }} {{ if gt .Value 0.0 }}ahead{{ else }}behind{{ end -}}
+                  {{ with .Labels.against }}{{ if gt $it.Value 0.0 }} of{{ end }} {{ . }}{{ end -}}
+                {{- else if eq $i 3 }} ({{ len $suspects }} {{ if not .Labels.against }}outliers {{ end }}in all){{ end -}}
+              {{- else -}}
+                {{- $pair := "" -}}
+                {{- range printf "topk(1, clockskew_offset_spread_lower_bound_seconds%s)" $in | query -}}
+                  {{- $at := printf "{cluster=%q,instance=%q}" $labels.cluster .Labels.instance -}}
+                  {{- $pair = printf "topk(1, abs(clockskew_relative_skew_seconds%s) - clockskew_relative_skew_error_seconds%s > 0.9 * %g)" $at $at $value | query -}}
+                {{- end -}}
+                {{- with $pair }}{{ (first .).Labels.peer }} and {{ (first .).Labels.instance }}{{ else }}Clocks{{ end }} are at least {{ $value | humanizeDuration }} apart
               {{- end -}}
-              {{- with $pair }}{{ (first .).Labels.peer }} and {{ (first .).Labels.instance }}{{ else }}Clocks{{ end }} are at least {{ $value | humanizeDuration }} apart
             {{- end -}}
           description: >-
-            Clocks are proven at least {{ $value | humanizeDuration }} apart, against a budget of
-            {{ range printf "min(cluster:clockskew_budget_seconds:min{cluster=%q})" $labels.cluster | query }}{{ .Value | humanizeDuration }}{{ end }}.
+            {{- $in := printf "{cluster=%q}" $labels.cluster -}}
+            {{- $lost := print "suspect:clockskew_unsettled_offset_seconds:last" $in | query -}}
+            Clocks {{ if $lost }}were last{{ else }}are{{ end }} proven at least {{ $value | humanizeDuration }} apart, against a budget of
+            {{ range printf "min(cluster:clockskew_budget_seconds:min%s)" $in | query }}{{ .Value | humanizeDuration }}{{ end }}.
             A later write can lose to an earlier one.
-            {{- range printf "topk(1, instance:clockskew_simulated_offset_seconds:max{cluster=%q})" $labels.cluster | query }}
+            {{- if $lost }}
+            The evidence is lost, which is not recovery. This page stays open until the host is measured right
+            or has left the peer list, for an hour at most.
+            {{- end }}
+            {{- range printf "topk(3, max by (instance, cause, source) (clockskew_likely_cause_info%s))" $in | query | sortByLabel "instance" }}
+            Likely cause on {{ .Labels.instance }}:
+              {{- if eq .Labels.cause "daemon_dead" }} its time daemon has stopped correcting it
+              {{- else if eq .Labels.cause "stepped" }} its clock was stepped
+              {{- else if eq .Labels.cause "paused" }} it was paused, as a VM is
+              {{- else if eq .Labels.cause "other_server" }} it follows {{ .Labels.source }}, and its peers keep the time of other servers
+              {{- else if eq .Labels.cause "server_wrong" }} its server {{ .Labels.source }} is wrong
+              {{- else if eq .Labels.cause "slewing" }} it is still slewing back
+              {{- else }} {{ .Labels.cause }}{{ end }}.
+              {{- range printf "ceil(max(clockskew_recovery_seconds{cluster=%q,instance=%q}))" $labels.cluster .Labels.instance | query }} It should be within budget in {{ .Value | humanizeDuration }}.{{ end -}}
+            {{- end }}
+            {{- range printf "topk(1, instance:clockskew_simulated_offset_seconds:max%s)" $in | query }}
             This may be a drill: {{ .Labels.instance }} runs with --simulate-offset.
             {{- end }}
           runbook: docs/runbook.md#clockskewoverbudget
@@ -70,11 +101,22 @@ groups:
 
       # Zones that move together are polled and scraped up to 26 s apart, so the finding must be
       # older than that. `for` would start again whenever an ageing reading blurs it. After a
-      # proven skew has gone, the tier's slower news must not page again.
+      # proven skew has gone, the tier's slower news must not page again. The page stays open
+      # while the zone has targets and cannot be compared.
       - alert: ClockSkewZoneOffTier
         expr: |
-          max by (cluster, clock_zone) (cluster_zone:clockskew_off_tier_seconds:proven)
-          and on (cluster, clock_zone) last_over_time(cluster_zone:clockskew_off_tier_seconds:proven[1m] offset 30s)
+          (
+              max by (cluster, clock_zone) (cluster_zone:clockskew_off_tier_seconds:proven)
+              and on (cluster, clock_zone) last_over_time(cluster_zone:clockskew_off_tier_seconds:proven[1m] offset 30s)
+            or
+              max by (cluster, clock_zone) (last_over_time(cluster_zone:clockskew_off_tier_seconds:proven[1h]))
+              and on (cluster, clock_zone) ALERTS{alertname="ClockSkewZoneOffTier", alertstate="firing"}
+              and on (cluster, clock_zone) cluster_zone:clockskew_targets:count
+              unless on (cluster, clock_zone) (
+                cluster_zone:clockskew_tier_offset_seconds:lower_bound and on (cluster)
+                  count by (cluster) (group by (cluster, clock_zone) (cluster_zone:clockskew_tier_offset_seconds:lower_bound)) > 1
+              )
+          )
           unless on (cluster) cluster_page:clockskew_due:info{page="ClockSkewOverBudget"}
           unless on (cluster) (
               max_over_time(ALERTS{alertname="ClockSkewOverBudget", alertstate="firing"}[3m])
@@ -89,7 +131,11 @@ groups:
           summary: >-
             Zone {{ $labels.clock_zone }} is at least {{ $value | humanizeDuration | reReplaceAll "^-" "" }}
             {{ if gt $value 0.0 }}ahead of{{ else }}behind{{ end }} its NTP servers
-          description: If each zone's servers are as good as they claim, it is over budget against another zone.
+          description: >-
+            If each zone's servers are as good as they claim, it is over budget against another zone.
+            {{- if not (printf "cluster_zone:clockskew_off_tier_seconds:proven{cluster=%q,clock_zone=%q}" $labels.cluster $labels.clock_zone | query) }}
+            That was its last reading. The evidence is lost, so this page stays open until there is more, for an hour at most.
+            {{- end }}
           runbook: docs/runbook.md#clockskewzoneofftier
           runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewzoneofftier'
 
@@ -106,6 +152,8 @@ groups:
           runbook: docs/runbook.md#clockskewnearbudget
           runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewnearbudget'
 
+      # A brief one has left the peak by the time that this fires, and a host that has gone silent
+      # since may have taken the proof with it.
       - alert: ClockSkewExcursion
         expr: |2
             max by (cluster) (max_over_time(cluster:clockskew_offset_spread_peak_seconds:max[3m]))
@@ -119,7 +167,20 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: Clocks were briefly {{ $value | humanizeDuration }} apart
+          summary: >-
+            {{- $in := printf "cluster=%q" $labels.cluster -}}
+            {{- $over := printf "max(cluster:clockskew_offset_spread_peak_seconds:max{%s}) > min(cluster:clockskew_budget_seconds:min{%s})" $in $in -}}
+            {{- $down := printf `(up{job="clockskew",%s} == 0 unless up{job="clockskew",%s} offset 5m == 0)` $in $in -}}
+            {{- $mute := printf "(clockskew_peer_down_info{%s} unless on (peer) clockskew_peer_down_info{%s} offset 5m)" $in $in -}}
+            {{- if printf "%s or count_over_time((%s)[15m:30s]) > 4" $over $over | query -}}
+              Clocks keep going over budget, up to {{ $value | humanizeDuration }} apart
+            {{- else -}}
+              {{- with printf "topk(1, %s or on () %s)" $down $mute | query -}}
+                Clocks were {{ $value | humanizeDuration }} apart, and {{ or (first .).Labels.peer (first .).Labels.instance }} has gone silent
+              {{- else -}}
+                Clocks were briefly {{ $value | humanizeDuration }} apart
+              {{- end -}}
+            {{- end -}}
           description: The spread was proven over budget, but not for long enough to page.
           runbook: docs/runbook.md#clockskewexcursion
           runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewexcursion'
@@ -135,6 +196,120 @@ groups:
           description: Its clock is drifting away from most of its peers.
           runbook: docs/runbook.md#clockskewbudgetforecast
           runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewbudgetforecast'
+
+  # Alertmanager does not notify when only an alert's text changes, so news during an open
+  # ClockSkewOverBudget takes an alert of its own.
+  - name: clockskew.news
+    interval: 10s
+    rules:
+      # As for the page, one scrape is not enough, and lost evidence is not recovery.
+      - alert: ClockSkewSecondFault
+        expr: |
+          max by (cluster, instance) (
+              instance:clockskew_outlier_offset_seconds:max
+              unless on (cluster, instance) instance:clockskew_paged_outlier:info
+              unless on (cluster, instance) count_over_time(clockskew_node_outlier_offset_seconds[150s]) == 1
+            or on (cluster, instance)
+              last_over_time(instance:clockskew_outlier_offset_seconds:max[1h])
+              and on (cluster, instance) ALERTS{alertname="ClockSkewSecondFault", alertstate="firing"}
+              and on (cluster, instance) (instance:clockskew_outlier_offset_seconds:max or instance:clockskew_unsettled:info)
+          )
+          and on (cluster) ALERTS{alertname="ClockSkewOverBudget", alertstate="firing"}
+        for: 10s
+        keep_firing_for: 1m
+        labels:
+          severity: critical
+          fault: host
+        annotations:
+          summary: >-
+            {{ $labels.instance }} is now {{ $value | humanizeDuration | reReplaceAll "^-" "" }}
+            {{ if gt $value 0.0 }}ahead{{ else }}behind{{ end }}
+          description: >-
+            {{- $in := printf "{cluster=%q,instance=%q}" $labels.cluster $labels.instance -}}
+            The page that was already open did not name this host.
+            {{- range printf "topk(3, max by (instance, cause, source) (clockskew_likely_cause_info%s))" $in | query | sortByLabel "instance" }}
+            Likely cause on {{ .Labels.instance }}:
+              {{- if eq .Labels.cause "daemon_dead" }} its time daemon has stopped correcting it
+              {{- else if eq .Labels.cause "stepped" }} its clock was stepped
+              {{- else if eq .Labels.cause "paused" }} it was paused, as a VM is
+              {{- else if eq .Labels.cause "other_server" }} it follows {{ .Labels.source }}, and its peers keep the time of other servers
+              {{- else if eq .Labels.cause "server_wrong" }} its server {{ .Labels.source }} is wrong
+              {{- else if eq .Labels.cause "slewing" }} it is still slewing back
+              {{- else }} {{ .Labels.cause }}{{ end }}.
+              {{- range printf "ceil(max(clockskew_recovery_seconds{cluster=%q,instance=%q}))" $labels.cluster .Labels.instance | query }} It should be within budget in {{ .Value | humanizeDuration }}.{{ end -}}
+            {{- end }}
+          runbook: docs/runbook.md#clockskewsecondfault
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewsecondfault'
+
+      # With the first host silent, too few voters may be left to name the second.
+      - alert: ClockSkewSecondFault
+        expr: |
+          max by (cluster) (cluster:clockskew_offset_spread_seconds:over_budget)
+          and on (cluster) (
+              last_over_time(suspect:clockskew_unsettled_offset_seconds:last[1m]) != 0
+              and on (cluster) ALERTS{alertname="ClockSkewOverBudget", alertstate="firing"} offset 1m
+              and on (cluster) (
+                  peer:clockskew_fell_silent:info
+                or
+                  max by (cluster) (cluster:clockskew_targets:count) > max by (cluster) (cluster:clockskew_exporters:count)
+              )
+              unless on (cluster) instance:clockskew_outlier_offset_seconds:max
+            or
+              ALERTS{alertname="ClockSkewSecondFault", fault="unnamed", alertstate="firing"}
+          )
+          and on (cluster) ALERTS{alertname="ClockSkewOverBudget", alertstate="firing"}
+        for: 10s
+        keep_firing_for: 1m
+        labels:
+          severity: critical
+          fault: unnamed
+        annotations:
+          summary: Other clocks are now at least {{ $value | humanizeDuration }} apart
+          description: The host that the open page named is still silent, and the vote names nobody else.
+          runbook: docs/runbook.md#clockskewsecondfault
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewsecondfault'
+
+      # The page inhibits ClockSkewZoneOffTier. One that begins three minutes into a page for a host is news.
+      - alert: ClockSkewSecondFault
+        expr: |
+          group by (cluster, clock_zone) (ALERTS{alertname="ClockSkewZoneOffTier", alertstate="firing"})
+          and on (cluster, clock_zone) (
+              ALERTS{alertname="ClockSkewZoneOffTier", alertstate="firing"}
+              and on (cluster) instance:clockskew_paged_outlier:info
+              and on (cluster) ALERTS{alertname="ClockSkewOverBudget", alertstate="firing"} offset 3m
+              unless on (cluster, clock_zone) last_over_time(ALERTS{alertname="ClockSkewZoneOffTier"}[3m] offset 1m)
+            or
+              ALERTS{alertname="ClockSkewSecondFault", alertstate="firing"}
+          )
+          and on (cluster) ALERTS{alertname="ClockSkewOverBudget", alertstate="firing"}
+        labels:
+          severity: critical
+          fault: zone
+        annotations:
+          summary: Zone {{ $labels.clock_zone }} is now off its NTP servers
+          description: The page that was already open is for a single host.
+          runbook: docs/runbook.md#clockskewsecondfault
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewsecondfault'
+
+      # Each power of five is a new value of `factor`, and so a new notification.
+      - alert: ClockSkewMuchWorse
+        expr: |
+          count_values by (cluster) ("factor",
+            5 ^ floor(ln(max by (cluster) (cluster:clockskew_paged_spread_growth:ratio) >= 5) / scalar(ln(vector(5))))
+          )
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            {{- $in := printf "{cluster=%q}" $labels.cluster -}}
+            {{- $first := printf "max(cluster:clockskew_paged_spread_seconds:first%s)" $in -}}
+            The skew has grown
+            {{- range query $first }} from {{ .Value | humanizeDuration }}{{ end -}}
+            {{- range printf "%s * max(cluster:clockskew_paged_spread_growth:ratio%s)" $first $in | query }} to {{ .Value | humanizeDuration }}{{ end -}}
+            {{- range printf "topk(1, abs(instance:clockskew_outlier_offset_seconds:max%s))" $in | query }}, and {{ .Labels.instance }} is furthest off{{ end -}}
+          description: The proven spread has reached over {{ $labels.factor }} times that of the page which is already open.
+          runbook: docs/runbook.md#clockskewmuchworse
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewmuchworse'
 
   # Where an event can also cause a page, the alert waits until the page can inhibit it.
   - name: clockskew.hosts
@@ -155,10 +330,13 @@ groups:
           runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewstampingahead'
 
       # Any change of the counter. VictoriaMetrics's `increase` also counts a new series' first value.
+      - record: instance:clockskew_stepped:info
+        expr: group by (cluster, instance) (stddev_over_time(clockskew_clock_steps_total[5m]) > 0)
+
       - alert: ClockSkewStep
         expr: |
           max by (cluster, instance) (clockskew_clock_last_step_seconds)
-          and on (cluster, instance) stddev_over_time(clockskew_clock_steps_total[5m]) > 0
+          and on (cluster, instance) instance:clockskew_stepped:info
           unless on (cluster) cluster_page:clockskew_due:info
         for: 1m
         labels:
@@ -178,7 +356,7 @@ groups:
           and on (cluster, instance)
             abs(clockskew_node_last_jump_seconds)
               > on (cluster) group_left () 0.5 * min by (cluster) (cluster:clockskew_budget_seconds:min)
-          unless on (cluster, instance) stddev_over_time(clockskew_clock_steps_total[6m]) > 0
+          unless on (cluster, instance) last_over_time(instance:clockskew_stepped:info[70s])
           unless on (cluster) cluster_page:clockskew_due:info
         for: 1m
         labels:
@@ -204,7 +382,7 @@ groups:
 
   # Every host polls the same tier, so these fire once a cluster.
   - name: clockskew.tier
-    interval: 100s
+    interval: 150s
     rules:
       - alert: ClockSkewTierSplit
         expr: |
@@ -449,63 +627,8 @@ groups:
           runbook: docs/runbook.md#clockskewdatabaseclockoff
           runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewdatabaseclockoff'
 
-      - alert: ClockSkewDatabaseNodeDown
-        expr: max by (cluster, database, node) (clockskew_database_node_up) == 0
-        for: 15m
-        labels:
-          severity: warning
-        annotations:
-          summary: The clock of {{ $labels.node }} of {{ $labels.database }} cannot be read
-          description: No exporter that queries this database node gets an answer.
-          runbook: docs/runbook.md#clockskewdatabasenodedown
-          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewdatabasenodedown'
-
-      - alert: ClockSkewScanFailing
-        expr: min by (cluster, instance, source, database) (clockskew_stored_up) == 0
-        for: 15m
-        labels:
-          severity: warning
-        annotations:
-          summary: >-
-            {{ if eq $labels.source "commitlog" }}The commit log on {{ $labels.instance }} cannot be followed
-            {{- else }}The {{ $labels.source }} scan on {{ $labels.instance }} is failing{{ end }}
-          description: Future timestamps {{ if eq $labels.source "commitlog" }}and lost writes {{ end }}in that data go unnoticed.
-          runbook: docs/runbook.md#clockskewscanfailing
-          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewscanfailing'
-
-      - alert: ClockSkewScanStalled
-        expr: |
-          max by (cluster, instance, source, database) (
-            clockskew_stored_scan_age_seconds > 3 * clockskew_stored_scan_interval_seconds
-          )
-        for: 15m
-        labels:
-          severity: warning
-        annotations:
-          summary: The {{ $labels.source }} scan on {{ $labels.instance }} last finished {{ $value | humanizeDuration }} ago
-          description: Future timestamps in that data go unnoticed.
-          runbook: docs/runbook.md#clockskewscanstalled
-          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewscanstalled'
-
-      # An exporter that cannot be scraped has an alert of its own.
-      - alert: ClockSkewScanAbsent
-        expr: |
-          (
-            count by (cluster, instance, source, database) (last_over_time(clockskew_stored_up[1h]))
-            unless count by (cluster, instance, source, database) (clockskew_stored_up)
-          )
-          and on (cluster, instance) clockskew_budget_seconds
-        for: 15m
-        labels:
-          severity: warning
-        annotations:
-          summary: "{{ $labels.instance }} no longer runs its {{ $labels.source }} scan"
-          description: The scan has left its configuration in the last hour.
-          runbook: docs/runbook.md#clockskewscanabsent
-          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewscanabsent'
-
   - name: clockskew.coverage
-    interval: 100s
+    interval: 150s
     rules:
       # One near peer is enough to stay quiet, and so is being ordered against another zone.
       - alert: ClockSkewNodeBlind
@@ -586,6 +709,61 @@ groups:
           runbook: docs/runbook.md#clockskewcommitlogmissed
           runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewcommitlogmissed'
 
+      - alert: ClockSkewDatabaseNodeDown
+        expr: max by (cluster, database, node) (clockskew_database_node_up) == 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The clock of {{ $labels.node }} of {{ $labels.database }} cannot be read
+          description: No exporter that queries this database node gets an answer.
+          runbook: docs/runbook.md#clockskewdatabasenodedown
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewdatabasenodedown'
+
+      - alert: ClockSkewScanFailing
+        expr: min by (cluster, instance, source, database) (clockskew_stored_up) == 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ if eq $labels.source "commitlog" }}The commit log on {{ $labels.instance }} cannot be followed
+            {{- else }}The {{ $labels.source }} scan on {{ $labels.instance }} is failing{{ end }}
+          description: Future timestamps {{ if eq $labels.source "commitlog" }}and lost writes {{ end }}in that data go unnoticed.
+          runbook: docs/runbook.md#clockskewscanfailing
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewscanfailing'
+
+      - alert: ClockSkewScanStalled
+        expr: |
+          max by (cluster, instance, source, database) (
+            clockskew_stored_scan_age_seconds > 3 * clockskew_stored_scan_interval_seconds
+          )
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The {{ $labels.source }} scan on {{ $labels.instance }} last finished {{ $value | humanizeDuration }} ago
+          description: Future timestamps in that data go unnoticed.
+          runbook: docs/runbook.md#clockskewscanstalled
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewscanstalled'
+
+      # An exporter that cannot be scraped has an alert of its own.
+      - alert: ClockSkewScanAbsent
+        expr: |
+          (
+            count by (cluster, instance, source, database) (last_over_time(clockskew_stored_up[1h]))
+            unless count by (cluster, instance, source, database) (clockskew_stored_up)
+          )
+          and on (cluster, instance) clockskew_budget_seconds
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} no longer runs its {{ $labels.source }} scan"
+          description: The scan has left its configuration in the last hour.
+          runbook: docs/runbook.md#clockskewscanabsent
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewscanabsent'
+
       - alert: ClockSkewNoPeers
         expr: sum by (cluster, instance) (clockskew_peers) == 0
         for: 5m
@@ -624,7 +802,7 @@ groups:
           runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewexporterabsent'
 
   - name: clockskew.settings
-    interval: 100s
+    interval: 150s
     rules:
       - alert: ClockSkewBudgetsDiffer
         expr: max by (cluster) (clockskew_budget_seconds) > min by (cluster) (clockskew_budget_seconds)

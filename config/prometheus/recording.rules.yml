@@ -25,6 +25,17 @@ groups:
               cluster_id:clockskew_offset_spread_seconds:lower_bound
           )
 
+      - record: cluster:clockskew_offset_spread_seconds:over_budget
+        expr: |
+          max by (cluster) (cluster:clockskew_offset_spread_seconds:lower_bound)
+            > min by (cluster) (cluster:clockskew_budget_seconds:min)
+
+      # The instance whose last scrape proves most, if that is over budget.
+      - record: instance:clockskew_offset_spread_seconds:widest
+        expr: |
+          max by (cluster, instance) (topk by (cluster) (1, clockskew_offset_spread_lower_bound_seconds))
+            > on (cluster) group_left () min by (cluster) (cluster:clockskew_budget_seconds:min)
+
       - record: cluster_scope:clockskew_verdict_code:max
         expr: max by (cluster, scope) (clockskew_verdict_code{scope!="zone"})
 
@@ -143,16 +154,129 @@ groups:
       - record: cluster_page:clockskew_due:info
         expr: |
           group by (cluster, page) (
-              label_replace(
-                max by (cluster) (clockskew_offset_spread_lower_bound_seconds)
-                  > min by (cluster) (cluster:clockskew_budget_seconds:min),
-              "page", "ClockSkewOverBudget", "", "")
+              label_replace(instance:clockskew_offset_spread_seconds:widest, "page", "ClockSkewOverBudget", "", "")
             or on (cluster)
               label_replace(cluster_zone:clockskew_off_tier_seconds:proven, "page", "ClockSkewZoneOffTier", "", "")
           )
           unless on (cluster) ALERTS{
             alertname=~"ClockSkew(OverBudget|ZoneOffTier|Excursion|StampingAhead|Step|Jump)", alertstate="firing"
           }
+
+      # The next three remember what an open page has said, each by reading its own last result.
+      # This is the spread at which it fired.
+      - record: cluster:clockskew_paged_spread_seconds:first
+        expr: |
+          max by (cluster) (
+              cluster:clockskew_paged_spread_seconds:first and on (cluster) ALERTS{alertname="ClockSkewOverBudget", alertstate="firing"}
+            or on (cluster)
+              cluster:clockskew_offset_spread_seconds:over_budget
+          )
+
+      # The highest spread since, as a multiple of that.
+      - record: cluster:clockskew_paged_spread_growth:ratio
+        expr: |
+          max by (cluster) (
+              cluster:clockskew_paged_spread_growth:ratio
+            or
+              label_replace(
+                  max by (cluster) (cluster:clockskew_offset_spread_seconds:over_budget)
+                / max by (cluster) (cluster:clockskew_paged_spread_seconds:first),
+              "kind", "now", "", "")
+          )
+          and on (cluster) ALERTS{alertname="ClockSkewOverBudget", alertstate="firing"}
+
+      # The outliers that it named, until each has been right for five minutes. The vote can come
+      # after the page, so its first names count too if they are about the size that paged.
+      - record: instance:clockskew_paged_outlier:info
+        expr: |
+          group by (cluster, instance) (
+              instance:clockskew_outlier_offset_seconds:max
+              unless on (cluster) ALERTS{alertname="ClockSkewOverBudget", alertstate="firing"}
+            or
+              instance:clockskew_paged_outlier:info
+              and on (cluster) ALERTS{alertname="ClockSkewOverBudget", alertstate="firing"}
+              and on (cluster, instance) (
+                last_over_time(instance:clockskew_outlier_offset_seconds:max[5m]) or instance:clockskew_unsettled:info
+              )
+            or
+              abs(instance:clockskew_outlier_offset_seconds:max)
+                / on (cluster) group_left () max by (cluster) (cluster:clockskew_paged_spread_seconds:first) > 1 / 3 < 3
+              unless on (cluster) instance:clockskew_paged_outlier:info
+          )
+
+      # Who keeps the page open once the proof has gone. The value is its last offset, or 0 if the
+      # vote never named it. A page that named nobody waits for every peer that fell silent.
+      - record: suspect:clockskew_unsettled_offset_seconds:last
+        expr: |
+          max by (cluster, suspect) (
+              label_replace(
+                  last_over_time(instance:clockskew_outlier_offset_seconds:max[1h])
+                  and on (cluster, instance) instance:clockskew_unsettled:info
+                or on (cluster)
+                  0 * instance:clockskew_unsettled:info,
+              "suspect", "$1", "instance", "(.*)")
+            or on (cluster)
+              label_replace(0 * peer:clockskew_fell_silent:info, "suspect", "$1", "peer", "(.*)")
+              unless on (cluster) instance:clockskew_paged_outlier:info
+          )
+          unless on (cluster) cluster:clockskew_offset_spread_seconds:over_budget
+
+  # Tells a proof that was lost from a clock that recovered, for an hour after the last proof.
+  # The page outlasts its proof by a minute, which gives this group time.
+  - name: clockskew.evidence
+    interval: 30s
+    rules:
+      # Peers that stopped answering while skew was proven, for as long as they are listed and down.
+      - record: peer:clockskew_fell_silent:info
+        expr: |
+          group by (cluster, peer) (clockskew_peer_down_info)
+          and on (cluster) last_over_time(cluster:clockskew_offset_spread_seconds:over_budget[1h])
+          unless on (cluster, peer) (
+            (
+                clockskew_peer_down_info offset 90s
+              or
+                clockskew_peer_down_info unless on (cluster) last_over_time(cluster:clockskew_offset_spread_seconds:over_budget[90s])
+            )
+            unless on (cluster, peer) last_over_time(peer:clockskew_fell_silent:info[1h])
+          )
+
+      # The hosts behind a proof, until they are measured right or have left. Right is when no more
+      # of a host's peers are down than are within budget, and the rest are not all too vague.
+      # Peers and targets have different names, so a host has left when the peers that fell silent
+      # are down no more or, if none did, when it is no longer a target.
+      - record: instance:clockskew_unsettled:info
+        expr: |
+          group by (cluster, instance) (
+              last_over_time(instance:clockskew_outlier_offset_seconds:max[90s])
+            or on (cluster) (
+                 label_replace(last_over_time(suspect:clockskew_reference_gap_seconds:max[90s]), "instance", "$1", "suspect", "(.*)")
+              or label_replace(last_over_time(suspect:clockskew_reference_gap_seconds:max[90s]), "instance", "$1", "against", "(.*)")
+              or last_over_time(instance:clockskew_offset_spread_seconds:widest[90s])
+            )
+            or
+              instance:clockskew_unsettled:info
+          )
+          and on (cluster, instance) (
+              up{job="clockskew"}
+            or
+              last_over_time(instance:clockskew_outlier_offset_seconds:max[1h]) and on (cluster) peer:clockskew_fell_silent:info
+          )
+          and on (cluster) last_over_time(cluster:clockskew_offset_spread_seconds:over_budget[1h])
+          unless on (cluster) (
+            last_over_time(peer:clockskew_fell_silent:info[2m]) unless on (cluster) peer:clockskew_fell_silent:info
+          )
+          unless on (cluster, instance) (
+            sum by (cluster, instance) (
+                max by (cluster, instance) (clockskew_peers{state="within"})
+              or
+                - group by (cluster, instance, peer) (clockskew_peer_down_info)
+            ) >= 0
+            unless on (cluster, instance) (
+              clockskew_peers{state="unknown"} > 0
+              unless on (cluster, instance) (clockskew_peers{state="within"} > 0 or instance:clockskew_outlier_offset_seconds:max)
+              unless on (cluster) cluster_scope:clockskew_verdict_code:max{scope="ordering"} == 0
+            )
+          )
 
   # Slow to change: a reference's bounds cover over a minute anyway.
   - name: clockskew.references
@@ -448,7 +572,7 @@ groups:
                   clockskew_writes_superseded_total{kind="shadowed"}
                 - last_over_time(clockskew_writes_superseded_total{kind="shadowed"}[2m] offset 2m) > 0
               or
-                0 < clockskew_writes_superseded_total{kind="shadowed"}
+                clockskew_writes_superseded_total{kind="shadowed"} > 0
                   < last_over_time(clockskew_writes_superseded_total{kind="shadowed"}[2m] offset 2m)
             )
           or

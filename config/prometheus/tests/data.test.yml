@@ -1,6 +1,6 @@
 rule_files: [../recording.rules.yml, ../alerts.rules.yml]
 evaluation_interval: 1m
-group_eval_order: [clockskew.references, clockskew.fleet, clockskew.stored, clockskew.data]
+group_eval_order: [clockskew.references, clockskew.fleet, clockskew.stored, clockskew.data, clockskew.coverage]
 
 tests:
   - name: a table pages once however many find it, then stands as a warning

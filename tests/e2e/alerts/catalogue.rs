@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::shipped::{self, ROUTING, RUNBOOK, items, text};
+use super::shipped::{self, ROUTING, RULE_FILES, RUNBOOK, items, text};
 
 fn rules() -> Vec<Value> {
     let groups = shipped::groups();
@@ -64,6 +64,31 @@ fn every_alert_has_a_case_that_fires_and_one_that_does_not() {
     }
     assert_eq!(firing, alert_names());
     assert_eq!(quiet, alert_names());
+}
+
+#[test]
+fn rules_dashboards_and_the_runbook_read_only_series_that_exist() {
+    let words = |text: &str| -> BTreeSet<String> {
+        let words = text.split(|it: char| !it.is_alphanumeric() && !"_:".contains(it));
+        let series = words.filter(|it| it.contains("clockskew_") && *it != "clockskew_runbook");
+        series.map(String::from).collect()
+    };
+    let mut known = words(&text("src/web/metrics/golden.prom"));
+    known.extend(
+        rules()
+            .iter()
+            .filter_map(|it| Some(it["record"].as_str()?.to_owned())),
+    );
+    let others = [
+        "dashboards/fleet.json",
+        "dashboards/node.json",
+        "docs/runbook.md",
+    ];
+    for file in RULE_FILES.into_iter().chain(others) {
+        let read = words(&text(file));
+        let unknown: Vec<_> = read.difference(&known).collect();
+        assert!(unknown.is_empty(), "{file}: {unknown:?}");
+    }
 }
 
 #[test]

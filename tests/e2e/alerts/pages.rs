@@ -1,7 +1,7 @@
 //! Real exporters, Prometheus and Alertmanager, on the shipped rules, routing and timings.
 
 use std::net::SocketAddr;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -9,7 +9,7 @@ use super::shipped::{Monitoring, items, target};
 use crate::support::{Exporter, Link, Metrics, Relay, free_address, peers_config, wait_for_within};
 
 /// Several times what the shipped timings take.
-const PATIENCE: Duration = Duration::from_secs(300);
+pub const PATIENCE: Duration = Duration::from_secs(300);
 
 /// Names the nodes `db-0`, `db-1` and so on.
 fn monitor(cluster: &str, nodes: &[Exporter]) -> Monitoring {
@@ -21,12 +21,12 @@ fn monitor(cluster: &str, nodes: &[Exporter]) -> Monitoring {
 }
 
 impl Monitoring {
-    /// The one alert in the first notification to the pager that has this status.
+    /// The one alert in the first notification to the pager.
     #[track_caller]
-    fn page(&self, status: &str) -> Value {
-        let notification = wait_for_within(PATIENCE, &format!("a {status} page"), || {
+    fn page(&self) -> Value {
+        let notification = wait_for_within(PATIENCE, "a page", || {
             let mut notifications = self.webhook.notifications().into_iter();
-            notifications.find(|it| it["receiver"] == "pager" && it["status"] == status)
+            notifications.find(|it| it["receiver"] == "pager")
         });
         let [alert] = items(&notification["alerts"]) else {
             panic!("not one alert: {notification}");
@@ -36,55 +36,19 @@ impl Monitoring {
     }
 
     #[track_caller]
-    fn wait_until(&self, query: &str) {
+    pub fn wait_until(&self, query: &str) {
         wait_for_within(PATIENCE, query, || self.prometheus.query(query).pop());
     }
 }
 
 /// Checks a summary of the form `<before> <size>ms <after>`, and returns the size.
 #[track_caller]
-fn milliseconds(alert: &Value, before: &str, after: &str) -> f64 {
+pub fn milliseconds(alert: &Value, before: &str, after: &str) -> f64 {
     let summary = alert["annotations"]["summary"].as_str().unwrap();
     let size = summary
         .strip_prefix(before)
         .and_then(|rest| rest.strip_suffix(after)?.trim().strip_suffix("ms"));
     size.expect(summary).parse().unwrap()
-}
-
-#[test]
-#[ignore = "needs Prometheus and Alertmanager; run tests/run"]
-fn a_fast_host_is_paged_by_name_and_resolves_when_the_offset_is_gone() {
-    let addresses = [(); 3].map(|()| free_address());
-    let config = format!("peers.targets = {}", json!(addresses));
-    let node = |address| Exporter::builder().config(&config).peers_address(address);
-    let restart = |old: Exporter, offset| {
-        let (web, peers) = (old.web, old.peers);
-        drop(old);
-        node(peers).web_address(web).offset(offset).start()
-    };
-    let nodes = addresses.map(|address| node(address).start());
-    let monitoring = monitor("main", &nodes);
-    monitoring.wait_until("count(clockskew_node_info) == 3");
-
-    let [_first, _second, third] = nodes;
-    let fast = restart(third, "200ms");
-    let skewed = Instant::now();
-    let page = monitoring.page("firing");
-    // Timers decide this, not the machine's speed.
-    let delay = skewed.elapsed();
-    println!("paged after {delay:?}");
-    assert!(delay < Duration::from_secs(60), "{delay:?}");
-    assert_eq!(page["labels"]["cluster"], "main");
-    let size = milliseconds(&page, "db-2 is", "ahead");
-    assert!((199.0..201.0).contains(&size), "{size}");
-
-    let _fixed = restart(fast, "0s");
-    let resolved = monitoring.page("resolved");
-    assert_eq!(resolved["fingerprint"], page["fingerprint"]);
-    monitoring.wait_until("cluster:clockskew_verdict:code == 0");
-    let notifications = monitoring.webhook.notifications();
-    let pages = notifications.iter().filter(|it| it["receiver"] == "pager");
-    assert_eq!(pages.count(), 2, "{notifications:?}");
 }
 
 #[test]
@@ -101,7 +65,7 @@ fn application_hosts_that_never_probe_each_other_page_without_a_cluster_label() 
         target("", "app-slow", slow.web),
     ]);
 
-    let page = monitoring.page("firing");
+    let page = monitoring.page();
     let size = milliseconds(&page, "app-fast is at least", "ahead of app-slow");
     assert!((5.0..=6.0).contains(&size), "{size}");
     let alone = "max_over_time(clockskew_offset_spread_lower_bound_seconds[1h]) > 0.005";
@@ -122,7 +86,7 @@ fn one_bad_host_in_fifty_gives_one_notification_even_as_witnesses_die() {
     let mut nodes: Vec<_> = addresses.iter().enumerate().map(start).collect();
     let monitoring = monitor("main", &nodes);
 
-    let page = monitoring.page("firing");
+    let page = monitoring.page();
     let size = milliseconds(&page, "db-37 is", "behind");
     assert!((199.0..201.0).contains(&size), "{size}");
     monitoring.wait_until("cluster:clockskew_coverage:ratio == 1");
@@ -181,7 +145,7 @@ fn skew_inside_a_distant_three_node_site_of_a_hundred_node_fleet_pages() {
     let nodes: Vec<_> = far_nodes.chain(main_nodes).map(|it| it.start()).collect();
     let monitoring = monitor("main", &nodes);
 
-    let size = milliseconds(&monitoring.page("firing"), "db-1 is", "ahead");
+    let size = milliseconds(&monitoring.page(), "db-1 is", "ahead");
     assert!((19.0..21.0).contains(&size), "{size}");
     let seen_by = "max_over_time(clockskew_offset_spread_lower_bound_seconds[1h]) > 0.005";
     assert_eq!(monitoring.prometheus.query(seen_by).len(), far.len());

@@ -22,7 +22,7 @@ fn daemon(directives: &str) -> (Chronyd, String) {
     )
 }
 
-fn following(server: &Chronyd) -> (Chronyd, String) {
+pub fn following(server: &Chronyd) -> (Chronyd, String) {
     let (host, port) = (server.address.ip(), server.address.port());
     // It would take a server whose own source has its address for a loop.
     daemon(&format!(
@@ -30,7 +30,7 @@ fn following(server: &Chronyd) -> (Chronyd, String) {
     ))
 }
 
-fn server(host: u8, offset: f64) -> Chronyd {
+pub fn server(host: u8, offset: f64) -> Chronyd {
     Chronyd::with_offset_on(([127, 0, 0, host], free_port()).into(), offset, "")
 }
 

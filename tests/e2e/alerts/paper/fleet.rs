@@ -104,6 +104,14 @@ impl Fleet {
         self
     }
 
+    /// The alert fired once, without a break, and this tells whether it still does at the end.
+    pub fn fires_once(self, name: &str, stands: bool) -> Self {
+        let firing = format!(r#"group(ALERTS{{alertstate="firing", alertname="{name}"}})"#);
+        let span = format!("[{}s:{}s]", self.duration, self.evaluation_interval);
+        let changes = format!("changes(({firing} or vector(0)){span})");
+        self.ends(&changes, &[("", if stands { 1.0 } else { 2.0 })])
+    }
+
     /// These alerts fire at some time, and no other does.
     pub fn raises(self, alerts: &[&str]) -> Self {
         self.ever(FIRING, "alertname", alerts)

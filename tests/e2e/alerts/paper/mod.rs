@@ -3,6 +3,7 @@
 mod engine;
 mod fleet;
 mod model;
+mod open_page;
 mod scenarios;
 mod sites;
 mod stack;

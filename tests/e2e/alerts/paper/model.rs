@@ -43,6 +43,19 @@ pub struct Host {
     peers: Option<Vec<String>>,
     outlier: bool,
     stepped: Option<(f64, f64)>,
+    outages: Vec<(Outage, Range<u32>)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outage {
+    /// Its exporter answers neither probes nor scrapes.
+    Dead,
+    /// It is scraped, and no probe passes.
+    CutOff,
+    /// It is on no peer list.
+    Unlisted,
+    /// Prometheus no longer has it as a target.
+    Untargeted,
 }
 
 pub fn host(name: impl Into<String>) -> Host {
@@ -55,6 +68,7 @@ pub fn host(name: impl Into<String>) -> Host {
         peers: None,
         outlier: false,
         stepped: None,
+        outages: Vec::new(),
     }
 }
 
@@ -101,6 +115,15 @@ impl Host {
     pub fn outlier(mut self) -> Self {
         self.outlier = true;
         self
+    }
+
+    pub fn suffers(mut self, outage: Outage, seconds: Range<u32>) -> Self {
+        self.outages.push((outage, seconds));
+        self
+    }
+
+    fn is(&self, outage: Outage, time: u32) -> bool {
+        (self.outages.iter()).any(|(kind, seconds)| *kind == outage && seconds.contains(&time))
     }
 
     fn at(&self, time: u32) -> f64 {
@@ -176,7 +199,13 @@ pub struct View<'a> {
 
 impl View<'_> {
     pub fn scrape(&self) -> Samples {
-        let mut samples = Samples::new();
+        let up = |value| Samples::from([(("up".into(), String::new()), value)]);
+        if self.host.is(Outage::Untargeted, self.time) {
+            return Samples::new();
+        } else if self.host.is(Outage::Dead, self.time) {
+            return up(0.0);
+        }
+        let mut samples = up(1.0);
         let mut add = |metric: &str, labels: &str, value: f64| {
             let key = (format!("clockskew_{metric}"), labels.to_owned());
             *samples.entry(key).or_default() += value;
@@ -189,16 +218,20 @@ impl View<'_> {
             self.references(&mut add);
             self.zones(&mut add);
         }
-        samples.insert(("up".into(), String::new()), 1.0);
         samples
     }
 
     fn peers(&self) -> impl Iterator<Item = &Host> {
         let hosts = self.world.hosts.iter();
-        hosts.filter(|it| self.host.lists(it) && it.name != self.host.name)
+        let listed = hosts.filter(|it| self.host.lists(it) && !it.is(Outage::Unlisted, self.time));
+        listed.filter(|it| it.name != self.host.name)
     }
 
     fn read(&self, peer: &Host, time: u32) -> Option<Reading> {
+        let is_silent = |host: &Host| host.is(Outage::Dead, time) || host.is(Outage::CutOff, time);
+        if is_silent(peer) || is_silent(self.host) {
+            return None;
+        }
         let [out, back] = match peer.site == self.host.site {
             true => [NEAR_ERROR; 2],
             false => (self.world.link)(time)?,
@@ -238,19 +271,28 @@ impl View<'_> {
     }
 
     fn named(&self) -> bool {
-        self.host.outlier && self.host.at(self.time).abs() > BUDGET
+        let is_accused = self.readings(self.time).any(|it| it.state() == "over");
+        self.host.outlier && self.host.at(self.time).abs() > BUDGET && is_accused
     }
 
     fn released(&self, add: &mut impl FnMut(&str, &str, f64)) {
         let time = self.time;
+        for state in ["within", "over", "unknown", "down"] {
+            add("peers", &format!("state={state:?}"), 0.0);
+        }
         for peer in self.peers() {
             let (label, reading) = (format!("peer={:?}", peer.name), self.read(peer, time));
-            for state in ["within", "over", "unknown", "down"] {
-                let count = f64::from(state == reading.map_or("down", Reading::state));
-                add("peers", &format!("state={state:?}"), count);
-            }
+            let state = reading.map_or("down", Reading::state);
+            add("peers", &format!("state={state:?}"), 1.0);
             match reading {
-                None => add("peer_up", &label, 0.0),
+                None => {
+                    add("peer_up", &label, 0.0);
+                    add(
+                        "peer_down_info",
+                        &format!("{label},reason=\"timeout\""),
+                        1.0,
+                    );
+                }
                 Some(_) if self.host.exporter == Exporter::Lean => {}
                 Some(Reading { skew, error }) => {
                     add("peer_up", &label, 1.0);
