@@ -5,6 +5,7 @@ from grafana_foundation_sdk.models import dashboard as model
 from grafana_foundation_sdk.models.common import BigValueColorMode, BigValueTextMode
 
 import tier
+import writes
 import zones
 from frame import BUDGET, CLUSTER, EXPORTERS, VERDICT, clock_events, dashboard, node_link, recorded
 from panels import (
@@ -258,6 +259,7 @@ def build() -> model.Dashboard:
         "Pairs": [pairs()],
         "NTP tier": tier.of_fleet(),
         "What is at risk": future(),
+        "Writes": writes.of_fleet(),
         "Coverage": coverage(),
     }
     return lay_out(fleet, verdict() + clocks(), rows)

@@ -7,13 +7,14 @@ that a series which has gone shows as missing and not as its last value.
 from collections.abc import Mapping
 from string import ascii_uppercase
 
-from grafana_foundation_sdk.builders import common, prometheus, stat, table, timeseries
+from grafana_foundation_sdk.builders import common, prometheus, stat, table, text, timeseries
 from grafana_foundation_sdk.builders.dashboard import Dashboard, FieldColor, Row, ThresholdsConfig
 from grafana_foundation_sdk.cog.builder import Builder
 from grafana_foundation_sdk.cog.variants import Dataquery
 from grafana_foundation_sdk.models import common as style
 from grafana_foundation_sdk.models import dashboard as model
 from grafana_foundation_sdk.models.prometheus import PromQueryFormat
+from grafana_foundation_sdk.models.text import TextMode
 
 from frame import DATASOURCE, EXPORTERS, NODE, own
 
@@ -38,8 +39,8 @@ NO_ZONES = "No second zone measured"
 
 
 # Grafana gives a missing value the colour of the lowest threshold, unless a mapping catches it.
-def _missing(text: str, color: str) -> model.SpecialValueMap:
-    result = model.ValueMappingResult(text=text, color=color)
+def _missing(words: str, color: str) -> model.SpecialValueMap:
+    result = model.ValueMappingResult(text=words, color=color)
     return model.SpecialValueMap(
         model.DashboardSpecialValueMapOptions(model.SpecialValueMatch.NULL_AND_NAN, result)
     )
@@ -196,6 +197,11 @@ def matrix(
     )
 
 
+def note(title: str, markdown: str) -> text.Panel:
+    """For what a reader must see: a description shows only under the pointer."""
+    return text.Panel().title(title).mode(TextMode.MARKDOWN).content(markdown).span(8).height(8)
+
+
 def color_lines(panel: timeseries.Panel, colors: Mapping[str, str]) -> timeseries.Panel:
     """Left to the palette, the first line is green whatever it means."""
     for legend, color in colors.items():
@@ -227,8 +233,8 @@ def _sort_by(field: str) -> model.DataTransformerConfig:
 def _texts(states: States) -> model.ValueMap:
     return model.ValueMap(
         {
-            str(code): model.ValueMappingResult(text=text, color=color)
-            for code, (text, color) in states.items()
+            str(code): model.ValueMappingResult(text=words, color=color)
+            for code, (words, color) in states.items()
         }
     )
 

@@ -58,6 +58,7 @@ for (const version of [11, 12]) {
       const none = (panel, value) => stat(panel, [], [{ value }]);
       assert.deepEqual(await none(fleet.Outliers, 0), ["None named: text"]);
       assert.deepEqual(await none(fleet["Scans working"], 0), ["None configured: text"]);
+      assert.deepEqual(await none(fleet["Unwatched clients"], 0), ["None seen: text"]);
       assert.deepEqual(await none(node["Time to budget"], 0), ["No forecast: text"]);
       assert.deepEqual(await none(node["Last step"], 0), ["None seen: text"]);
       assert.deepEqual(await none(node["Last jump"], 0), ["None seen: text"]);
@@ -131,6 +132,17 @@ for (const version of [11, 12]) {
         );
         assert.deepEqual(rows[1].slice(1).map(brief), Array(3).fill("–: transparent"), title);
       }
+    });
+
+    test("each table's overwrites are held against the budget and the spread", async () => {
+      const share = (limit, value) => ({ table: "shop.cart", limit, value });
+      const series = [share("spread", 0.001), share("budget", 0.25)];
+      const { columns, rows } = await grafana.table(fleet["Overwrites at risk"], series);
+      assert.deepEqual(columns.slice(1), ["budget", "spread"]);
+      assert.deepEqual(
+        rows[0].map(({ text }) => text),
+        ["shop.cart", "25%", "0.100%"],
+      );
     });
 
     test("only a positive order margin is green", async () => {

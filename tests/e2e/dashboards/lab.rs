@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::props::{future_sstable, scripted_vm};
+use super::props::{future_sstable, scripted_replica, scripted_vm};
 use crate::alerts::shipped::{RULE_FILES, prometheus_config, target};
 use crate::support::{
     Chronyd, Exporter, Link, Prometheus, Relay, Worker, free_address, peers_config, repository,
@@ -24,7 +24,7 @@ const LEAN: &str = "[metrics]\nper_peer = false\n";
 pub struct Lab {
     pub prometheus: Prometheus,
     hosts: Hosts,
-    _running: ([Chronyd; 3], Worker, TempDir),
+    _running: ([Chronyd; 3], [Worker; 2], TempDir),
 }
 
 impl Lab {
@@ -37,6 +37,7 @@ impl Lab {
         let [right, ahead, local] = servers.each_ref().map(|it| it.address);
         let data = future_sstable();
         let (vm, vm_server) = scripted_vm();
+        let (replica, replica_server) = scripted_replica();
 
         let mut hosts = Hosts::default();
         let names = ["ntp-0", "ntp-1", "ntp-local"].map(String::from);
@@ -54,6 +55,8 @@ impl Lab {
             .targets
             .extend(["main", ""].map(|it| target(it, "vm", vm)));
 
+        hosts.writes(replica, &data);
+
         let mut config = prometheus_config(hosts.targets.clone());
         config["rule_files"] = json!(RULE_FILES.map(repository));
         config["scrape_configs"][0]["scrape_interval"] = "2s".into();
@@ -64,7 +67,7 @@ impl Lab {
         Self {
             prometheus: Prometheus::start(&config.to_string()),
             hosts,
-            _running: (servers, vm_server, data),
+            _running: (servers, [vm_server, replica_server], data),
         }
     }
 
@@ -130,6 +133,15 @@ impl Hosts {
             let node = Exporter::builder().peers_address(address).config(&config);
             self.add(&["plain"], &format!("plain-{n}"), node.start());
         }
+    }
+
+    /// Two replicas of one table, and a host that has neither its server nor its peer list.
+    fn writes(&mut self, replica: SocketAddr, folder: &TempDir) {
+        let replicas = ["replica-0", "replica-1"].map(|name| target("writes", name, replica));
+        self.targets.extend(replicas);
+        let missing = folder.path().join("missing.json");
+        let config = format!("peers.files = [{missing:?}]\n") + &tier_config([free_address()]);
+        self.add(&["writes"], "stranded", Exporter::start(&config));
     }
 
     fn sites(&mut self, servers: [SocketAddr; 2]) {

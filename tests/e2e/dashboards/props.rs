@@ -34,12 +34,7 @@ pub fn future_sstable() -> TempDir {
 /// The faults that need a clock of their own: this host steps, jumps, drifts and has no daemon.
 /// Its server is far from true time, and has two addresses.
 pub fn scripted_vm() -> (SocketAddr, Worker) {
-    let listener = TcpListener::bind(ANY_PORT).unwrap();
-    listener.set_nonblocking(true).unwrap();
-    let address = listener.local_addr().unwrap();
-    let started = Instant::now();
-    let router = Router::new().fallback(move || async move {
-        let events = started.elapsed().as_secs();
+    scripted(|events| {
         format!(
             "clockskew_clock_steps_total{{direction=\"backward\"}} {events}\n\
              clockskew_clock_steps_total{{direction=\"forward\"}} 0\n\
@@ -50,6 +45,7 @@ pub fn scripted_vm() -> (SocketAddr, Worker) {
              clockskew_peer_drift_ratio{{peer=\"db-0\"}} -50e-6\n\
              clockskew_node_time_to_budget_seconds 80\n\
              clockskew_time_daemon_up 0\n\
+             clockskew_unwatched_clients{{database=\"main\"}} 0\n\
              clockskew_kernel_synchronised 1\n\
              clockskew_kernel_leap_pending -1\n\
              clockskew_kernel_clocksource_info{{clocksource=\"kvm-clock\"}} 1\n\
@@ -60,7 +56,37 @@ pub fn scripted_vm() -> (SocketAddr, Worker) {
              clockskew_ntp_address_offset_seconds{{server=\"pool\",address=\"one\"}} 0.001\n\
              clockskew_ntp_address_offset_seconds{{server=\"pool\",address=\"two\"}} 0.002\n"
         )
-    });
+    })
+}
+
+/// What needs a Cassandra node: each second, `shop.cart` loses a write and takes two late ones.
+/// Its host sees one peer jump, and doubts another.
+pub fn scripted_replica() -> (SocketAddr, Worker) {
+    scripted(|events| {
+        let (cart, late) = (r#"keyspace="shop",table="cart""#, 2 * events);
+        format!(
+            "clockskew_writes_superseded_total{{{cart},kind=\"shadowed\"}} {events}\n\
+             clockskew_writes_superseded_total{{{cart},kind=\"late\"}} {late}\n\
+             clockskew_write_lead_peak_seconds{{{cart}}} 0.03\n\
+             clockskew_write_sampled_ratio{{{cart}}} 0.25\n\
+             clockskew_write_gap_floor_seconds{{{cart}}} 0.003\n\
+             clockskew_write_gap_under_ratio{{{cart},limit=\"budget\"}} 0.02\n\
+             clockskew_write_gap_under_ratio{{{cart},limit=\"spread\"}} 0.001\n\
+             clockskew_commit_log_unseen_lead_seconds 0.009\n\
+             clockskew_unwatched_clients{{database=\"main\"}} 2\n\
+             clockskew_peer_jumps_total{{peer=\"vm\"}} {events}\n\
+             clockskew_peer_doubt_info{{peer=\"balancer\",reason=\"several_clocks\"}} 1\n"
+        )
+    })
+}
+
+/// Serves what `scrape` makes of the seconds since the start.
+fn scripted(scrape: fn(u64) -> String) -> (SocketAddr, Worker) {
+    let listener = TcpListener::bind(ANY_PORT).unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let address = listener.local_addr().unwrap();
+    let started = Instant::now();
+    let router = Router::new().fallback(move || async move { scrape(started.elapsed().as_secs()) });
     let server = Worker::spawn(async {
         let listener = tokio::net::TcpListener::from_std(listener).unwrap();
         axum::serve(listener, router).await.unwrap();

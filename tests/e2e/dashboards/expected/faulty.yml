@@ -5,7 +5,7 @@
   clusters: &both [main, ""]
   variables:
     job: [clockskew]
-    cluster: [crowd, lean, lone, main, plain, sites]
+    cluster: [crowd, lean, lone, main, plain, sites, writes]
   shows:
     Verdict: {verdict: &over [2, 2]}
     Scopes: &all-over {cluster: *over, zone: *over, ordering: *over}
@@ -49,7 +49,7 @@
   instance: db-3
   variables:
     job: [clockskew]
-    cluster: [crowd, lean, lone, main, plain, sites]
+    cluster: [crowd, lean, lone, main, plain, sites, writes]
     instance: [db-0, db-1, db-2, db-3, vm]
   shows:
     Scopes: *all-over
