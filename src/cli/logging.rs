@@ -4,6 +4,8 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use crate::daemon::Stderr;
+
 #[derive(clap::Args)]
 #[group(id = "log")]
 pub struct Args {
@@ -61,7 +63,7 @@ impl Args {
             .with_target(env!("CARGO_CRATE_NAME"), own)
             .with_default(libraries);
         let lines = tracing_subscriber::fmt::layer()
-            .with_writer(std::io::stderr)
+            .with_writer(|| Stderr)
             .with_target(false)
             .log_internal_errors(false);
         let lines = match self.format {

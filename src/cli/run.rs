@@ -1,15 +1,28 @@
 //! Runs the exporter until it is told to stop.
 
+use std::convert::Infallible;
 use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
 
-use tokio::signal::unix::{SignalKind, signal};
+use anyhow::{Context, anyhow};
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::time::timeout;
 use tracing::{error, info, warn};
 
 use crate::clock::Clock;
 use crate::config::{self, Flags, Settings};
-use crate::daemon::{self, Daemon};
+use crate::daemon::{self, Daemon, ServiceManager};
 use crate::skew::Nanos;
+use crate::task::{self, Pool};
 use crate::view::log;
+use crate::web::Security;
+
+/// The exit code once the prober or the responder is lost.
+const LOST: u8 = 1;
+
+/// More than one, so that a read that hangs does not hold up a reload from a mended disk.
+static READERS: Pool = Pool::new("config", 4);
 
 #[derive(clap::Args)]
 #[group(id = "run")]
@@ -22,24 +35,39 @@ pub struct Args {
     config_check: bool,
 }
 
-pub fn run(args: &Args, clock: Clock) -> anyhow::Result<()> {
-    let settings = config::load(&args.flags)?;
+/// Returns the exit code.
+pub fn run(args: Args, clock: Clock) -> anyhow::Result<u8> {
     if args.config_check {
-        daemon::security(&settings)?;
-        return Ok(super::print("The configuration is valid.")?);
+        read(&args.flags)?;
+        super::print("The configuration is valid.")?;
+        return Ok(0);
     }
-    daemon::watch_for_panics();
-    super::block_on(serve(settings, &args.flags, clock))
+    daemon::prepare()?;
+    super::block_on(async {
+        // Both come before any file is read: an uncaught SIGHUP ends a process.
+        let (hangup, stop) = (signal(SignalKind::hangup())?, stop_signal()?);
+        let manager = ServiceManager::from_env().context("cannot use NOTIFY_SOCKET")?;
+        let code = tokio::select! {
+            code = until_stopped(stop) => code,
+            Err(error) = serve(Arc::new(args.flags), hangup, &manager, clock) => return Err(error),
+        };
+        manager.notify("STOPPING=1");
+        Ok(code)
+    })
 }
 
-async fn serve(settings: Settings, flags: &Flags, clock: Clock) -> anyhow::Result<()> {
-    let mut stop = std::pin::pin!(stop_signal()?);
-    let mut hangup = signal(SignalKind::hangup())?;
-    let listens = |settings: &Settings| (settings.web.listen.address, settings.listen.address);
+async fn serve(
+    flags: Arc<Flags>,
+    hangup: Signal,
+    manager: &ServiceManager,
+    clock: Clock,
+) -> anyhow::Result<Infallible> {
+    let overdue = |error: String| warn!(error, "still reading the configuration");
+    let (settings, security) = task::watched(load(flags.clone()), overdue).await?;
     let first_listens = listens(&settings);
 
     let socket = settings.listen.bind_udp()?;
-    let mut daemon = Daemon::start(settings, socket, clock)?;
+    let mut daemon = Daemon::start(settings, security, socket, clock)?;
     let version = env!("CARGO_PKG_VERSION");
     info!(web = %daemon.web_address, peers = %daemon.peers_address, version, "listening");
     if clock.simulated_offset != Nanos::ZERO {
@@ -50,28 +78,62 @@ async fn serve(settings: Settings, flags: &Flags, clock: Clock) -> anyhow::Resul
     }
     daemon.keep_journal(log::write);
 
+    tokio::select! {
+        never = daemon.keep_watch(manager) => Ok(never),
+        never = reload_on(hangup, &daemon, flags, first_listens) => Ok(never),
+    }
+}
+
+/// Signals that come during a read, even the first, lead to one more.
+async fn reload_on(
+    mut hangup: Signal,
+    daemon: &Daemon,
+    flags: Arc<Flags>,
+    first_listens: [SocketAddr; 2],
+) -> Infallible {
     loop {
-        tokio::select! {
-            () = &mut stop => break,
-            _ = hangup.recv() => {}
-        }
-        let settings = config::load(flags).map_err(Into::into);
-        let moved = settings
-            .as_ref()
-            .is_ok_and(|new| listens(new) != first_listens);
-        match daemon.reload(settings) {
-            Ok(()) if moved => {
-                warn!("configuration reloaded, but a new listen address needs a restart")
+        hangup.recv().await;
+        let hung = |_| {
+            Err(anyhow!(
+                "reading it took over {} s",
+                task::PATIENCE.as_secs()
+            ))
+        };
+        match (timeout(task::PATIENCE, load(flags.clone())).await).unwrap_or_else(hung) {
+            Ok((settings, security)) => {
+                let moved = listens(&settings) != first_listens;
+                daemon.reconfigure(settings, security);
+                match moved {
+                    true => {
+                        warn!("configuration reloaded, but a new listen address needs a restart")
+                    }
+                    false => info!("configuration reloaded"),
+                }
             }
-            Ok(()) => info!("configuration reloaded"),
-            Err(error) => error!(
-                error = format!("{error:#}"),
-                "reload refused; the running configuration stays"
-            ),
+            Err(error) => {
+                daemon.note_refused_reload();
+                let error = format!("{error:#}");
+                error!(error, "reload refused; the running configuration stays");
+            }
         }
     }
-    info!("stopping");
-    Ok(())
+}
+
+fn listens(settings: &Settings) -> [SocketAddr; 2] {
+    [settings.web.listen.address, settings.listen.address]
+}
+
+/// Reads on another thread, so that signals and scrapes do not wait for the disk or the parser.
+async fn load(flags: Arc<Flags>) -> anyhow::Result<(Settings, Security)> {
+    let loaded = READERS.run(move || read(&flags)).await;
+    loaded.context("cannot read the configuration")?
+}
+
+fn read(flags: &Flags) -> anyhow::Result<(Settings, Security)> {
+    let settings = config::load(flags)?;
+    let file = settings.web.config_file.as_deref();
+    let security = file.map(Security::load).transpose()?.unwrap_or_default();
+    Ok((settings, security))
 }
 
 /// Catches SIGTERM and SIGINT from now on, and completes when one arrives.
@@ -86,4 +148,19 @@ pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
             _ = interrupt.recv() => {}
         }
     })
+}
+
+/// Completes with the exit code on `stop`, or once the process can no longer do its job, so that
+/// whatever started it can start it again.
+pub async fn until_stopped(stop: impl Future<Output = ()>) -> u8 {
+    tokio::select! {
+        () = stop => {
+            info!("stopping");
+            0
+        }
+        cause = daemon::lost() => {
+            error!(cause, "exiting");
+            LOST
+        }
+    }
 }

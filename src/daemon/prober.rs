@@ -1,7 +1,9 @@
 //! The thread that drives a [`Node`] with real sockets and the real clock.
+//!
+//! Scrapes need the node too, so it is never locked during a system call. Clocks are read under
+//! the lock, which keeps the readings that it is given in order.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::convert::Infallible;
 use std::io;
 use std::sync::{Arc, Mutex};
@@ -10,7 +12,8 @@ use nix::errno::Errno;
 use nix::sys::epoll::{Epoll, EpollCreateFlags, EpollEvent, EpollFlags, EpollTimeout};
 use nix::sys::eventfd::{EfdFlags, EventFd};
 
-use super::{health, lock};
+use super::health::{self, Pulse};
+use super::lock;
 use crate::clock::chrony::Conversation;
 use crate::clock::{self, Clock, StepAlarm, TICK};
 use crate::config::Settings;
@@ -20,6 +23,7 @@ use crate::peers::{Assignment, Standings};
 use crate::probe::socket::{Inbox, Queue, Socket};
 use crate::probe::{Link, Stamp, Transmit};
 use crate::skew::{Nanos, Uptime};
+use crate::task::Descriptors;
 
 type Node = crate::node::Node<Record>;
 
@@ -34,6 +38,7 @@ pub struct Prober {
     clock: Clock,
     node: Mutex<Node>,
     wake: EventFd,
+    pub(super) pulse: Pulse,
 }
 
 impl Prober {
@@ -43,6 +48,7 @@ impl Prober {
             clock,
             node: Mutex::new(Node::new(params, Record::new(now), now, &mut rand::rng())),
             wake: EventFd::from_flags(EfdFlags::EFD_NONBLOCK | EfdFlags::EFD_CLOEXEC)?,
+            pulse: Pulse::before_first_beat(),
         });
         let (epoll, alarm) = (
             Epoll::new(EpollCreateFlags::EPOLL_CLOEXEC)?,
@@ -51,7 +57,7 @@ impl Prober {
         epoll.add(&prober.wake, EpollEvent::new(EpollFlags::EPOLLIN, WAKE))?;
         epoll.add(&alarm, EpollEvent::new(EpollFlags::EPOLLIN, STEP))?;
         let mut host = Host::default();
-        host.refresh(&mut lock(&prober.node), clock.uptime());
+        host.refresh(&prober.node, clock);
 
         let shared = prober.clone();
         health::spawn("prober", move || {
@@ -60,6 +66,7 @@ impl Prober {
                 epoll,
                 open: HashMap::new(),
                 inbox: Inbox::new(4),
+                short_of: None,
             };
             shared.drive(sockets, host, &alarm)
         })?;
@@ -118,33 +125,40 @@ impl Prober {
         let mut events = [EpollEvent::empty(); 64];
         let mut ready = 0;
         loop {
-            let mut node = lock(&self.node);
+            self.pulse.beat();
             for event in &events[..ready] {
                 match event.data() {
                     WAKE => drop(self.wake.read()),
                     STEP => alarm.rearm(),
-                    link => sockets.receive(Link(link), event.events(), &mut node),
+                    link => sockets.receive(Link(link), event.events(), &self.node),
                 }
             }
-            let reading = self.clock.reading();
-            node.handle_clock(reading);
-            let round_began = node.handle_timeout(reading.now);
+            let round_began = {
+                let mut node = lock(&self.node);
+                let reading = self.clock.reading();
+                node.handle_clock(reading);
+                node.handle_timeout(reading.now)
+            };
             // A round may renew every link, so the old sockets close before the new ones open.
-            if host.refresh(&mut node, self.clock.uptime()) || round_began {
-                sockets.open.retain(|&link, _| node.uses(link));
+            if host.refresh(&self.node, self.clock) || round_began {
+                sockets.close_unused(&self.node);
             }
-            while let Some(transmit) = node.poll_transmit(self.clock.now()) {
-                sockets.send(&transmit, &mut node);
+            while let Some(transmit) = self.poll_transmit() {
+                sockets.send(&transmit, &self.node);
             }
-            let wait = (node.poll_timeout() - self.clock.uptime()).clamp(Nanos::ZERO, TICK);
-            drop(node);
 
+            let due = lock(&self.node).poll_timeout();
+            let wait = (due - self.clock.uptime()).clamp(Nanos::ZERO, TICK);
             let millis = wait.0.cast_unsigned().div_ceil(1_000_000) as u16;
             ready = match sockets.epoll.wait(&mut events, EpollTimeout::from(millis)) {
                 Err(Errno::EINTR) => 0,
                 result => result?,
             };
         }
+    }
+
+    fn poll_transmit(&self) -> Option<Transmit> {
+        lock(&self.node).poll_transmit(self.clock.now())
     }
 }
 
@@ -154,34 +168,57 @@ struct Sockets {
     epoll: Epoll,
     open: HashMap<Link, Socket>,
     inbox: Inbox,
+    /// The limit on descriptors that was last found too low, and logged.
+    short_of: Option<usize>,
 }
 
 impl Sockets {
-    fn send(&mut self, transmit: &Transmit, node: &mut Node) {
-        if let Err(error) = self
+    fn send(&mut self, transmit: &Transmit, node: &Mutex<Node>) {
+        let sent = self
             .socket(transmit)
-            .and_then(|socket| socket.send(&transmit.datagram))
-        {
-            node.handle_error(transmit.link, Failure::from(&error), self.clock.uptime());
+            .and_then(|it| it.send(&transmit.datagram));
+        if let Err(error) = sent {
+            lock(node).handle_error(transmit.link, Failure::from(&error), self.clock.uptime());
         }
     }
 
-    fn socket(&mut self, transmit: &Transmit) -> io::Result<&mut Socket> {
-        Ok(match self.open.entry(transmit.link) {
-            Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => {
-                let socket = Socket::connect(transmit.to)?;
-                self.epoll.add(
-                    &socket,
-                    EpollEvent::new(EpollFlags::EPOLLIN, transmit.link.0),
-                )?;
-                entry.insert(socket)
-            }
-        })
+    fn socket(&mut self, transmit: &Transmit) -> io::Result<&Socket> {
+        let Transmit { link, to, .. } = *transmit;
+        if !self.open.contains_key(&link) {
+            self.check_share()?;
+            let socket = Socket::connect(to)?;
+            (self.epoll).add(&socket, EpollEvent::new(EpollFlags::EPOLLIN, link.0))?;
+            self.open.insert(link, socket);
+        }
+        Ok(&self.open[&link])
+    }
+
+    /// Probes that took every descriptor would measure what nobody could scrape.
+    fn check_share(&mut self) -> io::Result<()> {
+        let descriptors @ Descriptors(limit) = Descriptors::now();
+        let sockets = descriptors.for_probes();
+        if self.open.len() < sockets {
+            return Ok(());
+        }
+        if self.short_of.replace(limit) != Some(limit) {
+            tracing::warn!(
+                limit,
+                sockets,
+                "too few descriptors to probe every target; raise the limit on open files"
+            );
+        }
+        Err(Errno::EMFILE.into())
+    }
+
+    fn close_unused(&mut self, node: &Mutex<Node>) {
+        let node = lock(node);
+        let unused: Vec<_> = self.open.extract_if(|&link, _| !node.uses(link)).collect();
+        drop(node);
+        drop(unused);
     }
 
     /// Reads one batch, so that a flooded socket cannot starve the others.
-    fn receive(&mut self, link: Link, readiness: EpollFlags, node: &mut Node) {
+    fn receive(&mut self, link: Link, readiness: EpollFlags, node: &Mutex<Node>) {
         let Some(socket) = self.open.get(&link) else {
             return;
         };
@@ -190,7 +227,7 @@ impl Sockets {
         // The error flag means either a departure time or a refusal, which a plain read reports.
         if readiness.contains(EpollFlags::EPOLLERR) && socket.receive(Queue::Sent, inbox).is_ok() {
             for (frame, time) in inbox.stamped() {
-                node.handle_sent(link, frame, clock.shift(time));
+                lock(node).handle_sent(link, frame, clock.shift(time));
             }
             if !inbox.is_empty() && !readiness.contains(EpollFlags::EPOLLIN) {
                 return;
@@ -198,6 +235,7 @@ impl Sockets {
         }
 
         let result = socket.receive(Queue::Ready, inbox);
+        let mut node = lock(node);
         let reading = clock.reading();
         node.handle_clock(reading);
         for reply in inbox.iter() {
@@ -221,14 +259,15 @@ struct Host {
 
 impl Host {
     /// Does its work about once a tick, and returns whether it did.
-    fn refresh(&mut self, node: &mut Node, now: Uptime) -> bool {
+    fn refresh(&mut self, node: &Mutex<Node>, clock: Clock) -> bool {
+        let now = clock.uptime();
         if now < self.next_read {
             return false;
         }
         self.next_read = now + TICK / 2;
         if !self.refused {
             match clock::kernel_state() {
-                Ok(state) => node.handle_kernel(now, state),
+                Ok(state) => lock(node).handle_kernel(now, state),
                 Err(error) => {
                     self.refused = true;
                     tracing::warn!(%error, "adjtimex is refused, so the kernel's clock state is not exported");
@@ -237,7 +276,8 @@ impl Host {
         }
         if now >= self.next_clocksource {
             self.next_clocksource = now + CLOCKSOURCE_INTERVAL;
-            node.handle_clocksource(clock::clocksource());
+            let name = clock::clocksource();
+            lock(node).handle_clocksource(name);
         }
         true
     }

@@ -1,8 +1,19 @@
-//! Limits on input, well above real use. `docs/configuration.md` states them.
+//! Limits on input, well above real use. `docs/limits.md` states them.
 
 pub const CONFIG_FILE_BYTES: u64 = 4 << 20;
 pub const KEY_FILE_BYTES: u64 = 64 << 10;
 pub const DISCOVERY_FILE_BYTES: u64 = 8 << 20;
+
+/// That one file pattern may look at.
+pub const DIRECTORY_ENTRIES: usize = 500_000;
+
+/// Enough for the longest list with a group and several labels for each target.
+pub const YAML_NODES: usize = 2_000_000;
+pub const YAML_DEPTH: usize = 32;
+pub const YAML_ALIASES: usize = 200_000;
+/// Those under anchors, which are kept in memory.
+pub const YAML_REPEATED_NODES: usize = 250_000;
+pub const YAML_TEXT_BYTES: usize = 16 << 20;
 
 /// In the static list, and from each discovery source.
 pub const TARGETS: usize = 100_000;

@@ -1,30 +1,82 @@
 //! The addresses of a host name, and of this host.
+//!
+//! A lookup holds a thread and a socket until the name server answers, or the C library gives up.
+//! So lookups take turns, and each kind has its own queue.
 
 use std::io;
-use std::net::{IpAddr, SocketAddr};
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::time::Duration;
 
 use hickory_resolver::Hosts;
 use hickory_resolver::proto::op::Query;
 use hickory_resolver::proto::rr::{Name, RecordType};
 
 use crate::model::Target;
+use crate::task::{Descriptors, Pool, Turn};
 
-/// Looks the name up as every other program on this host would.
-pub async fn resolve(target: &Target) -> io::Result<Vec<SocketAddr>> {
-    let (name, port) = (target.lookup_name(), target.port());
-    if target.is_absolute() {
-        // The C library does not find a name with a final dot in the hosts file.
-        let name = name.clone();
-        let listed = tokio::task::spawn_blocking(move || in_hosts_file(&name, port)).await?;
-        if let Some(addresses) = listed {
-            return Ok(addresses);
-        }
-    }
-    Ok(tokio::net::lookup_host((name, port)).await?.collect())
+const NARROWEST: usize = 8;
+static SERVERS: Pool = Pool::new("lookup", NARROWEST);
+static PEERS: Pool = Pool::new("lookup", 2 * NARROWEST);
+static SLOW: Pool = Pool::new("lookup", NARROWEST);
+static HOSTS_FILE: Pool = Pool::new("lookup", 1);
+
+/// A wait for a turn that is longer than this means that name servers are silent.
+const LONG_WAIT: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lane {
+    /// NTP servers and databases.
+    Servers,
+    Peers,
+    /// Names whose last lookup was slow, which would hold up the others again.
+    Slow,
 }
 
-fn in_hosts_file(name: &str, port: u16) -> Option<Vec<SocketAddr>> {
-    let (hosts, name) = (Hosts::from_system().ok()?, Name::from_ascii(name).ok()?);
+impl Lane {
+    /// Where descriptors are few, so are the turns.
+    pub async fn turn(self) -> Turn {
+        let pool = match self {
+            Self::Servers => &SERVERS,
+            Self::Peers => &PEERS,
+            Self::Slow => &SLOW,
+        };
+        let places = Descriptors::now().scarcity().min(NARROWEST);
+        pool.turn(places as u32).await
+    }
+}
+
+/// Looks a server's name up as every other program on this host would.
+pub async fn resolve(target: &Target) -> io::Result<Vec<SocketAddr>> {
+    match target.address() {
+        Some(address) => Ok(vec![address]),
+        None => resolve_in(Lane::Servers.turn().await, target).await,
+    }
+}
+
+pub async fn resolve_in(turn: Turn, target: &Target) -> io::Result<Vec<SocketAddr>> {
+    let target = target.clone();
+    let ask = move || {
+        // The C library does not find a name with a final dot in the hosts file.
+        let listed = target.is_absolute().then(|| in_hosts_file(&target));
+        match listed.flatten() {
+            Some(addresses) => Ok(addresses),
+            None => ((target.lookup_name(), target.port()).to_socket_addrs()).map(Vec::from_iter),
+        }
+    };
+    turn.run(ask).await.map_err(io::Error::other)?
+}
+
+/// What the hosts file says, for a name that has been kept waiting and may need no name server.
+pub async fn resolve_out_of_turn(target: &Target) -> Option<Vec<SocketAddr>> {
+    tokio::time::sleep(LONG_WAIT).await;
+    let target = target.clone();
+    HOSTS_FILE.run(move || in_hosts_file(&target)).await.ok()?
+}
+
+fn in_hosts_file(target: &Target) -> Option<Vec<SocketAddr>> {
+    let mut name = Name::from_ascii(target.lookup_name()).ok()?;
+    name.set_fqdn(true);
+    let (hosts, port) = (Hosts::from_system().ok()?, target.port());
     let lookups = [RecordType::A, RecordType::AAAA]
         .map(|record_type| hosts.lookup_static_host(&Query::query(name.clone(), record_type)));
     let records = lookups.iter().flatten().flat_map(|lookup| lookup.answers());

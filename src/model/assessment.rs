@@ -19,7 +19,15 @@ pub struct Snapshot {
     pub node: Assessment,
     pub responder: ResponderReport,
     pub discovery: Vec<DiscoveryReport>,
+    pub process: ProcessReport,
     pub last_reload_successful: bool,
+}
+
+/// What has gone wrong inside the exporter itself.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct ProcessReport {
+    pub panics: u64,
+    pub log_lines_dropped: u64,
 }
 
 /// What the evidence shows.

@@ -10,9 +10,10 @@ use tracing::{info, warn};
 
 use super::discovery::{self, Discovery, Source};
 use super::resolver::Resolver;
-use super::task::Schedule;
+use super::schedule::Schedule;
 use super::{Assignee, Assignment, Chooser, Settings, Standings, ThisHost};
-use crate::model::{DiscoveryReport, Standing, Target, Zone};
+use crate::input::Lane;
+use crate::model::{Addresses, DiscoveryProgress, DiscoveryReport, Standing, Target, Zone};
 use crate::skew::Nanos;
 use crate::stored::cassandra;
 
@@ -40,7 +41,7 @@ enum Coverage {
 }
 
 pub struct Coordinator {
-    plan: Plan,
+    plan: Arc<Plan>,
     prober: Arc<dyn Assignee>,
     refresh_interval: watch::Sender<Duration>,
     news: Arc<Notify>,
@@ -51,9 +52,43 @@ pub struct Coordinator {
     coverage: Option<Coverage>,
 }
 
+/// Assigns what needs no lookup, so that probing waits for nothing.
+pub fn assign_static_targets(plan: &Plan, prober: &dyn Assignee) -> Assignment {
+    let mut chooser = Chooser::default();
+    chooser.set_list(
+        &plan.settings,
+        &plan.servers,
+        [],
+        ThisHost::look_up(plan.listen),
+    );
+    let progress = DiscoveryProgress {
+        all_tried: Source::all(&plan.settings, &plan.cassandra).is_empty(),
+        unread: Vec::new(),
+    };
+    let assignment = chooser.choose(&Standings::default(), progress, |_, _| Addresses::Pending);
+    prober.admit(Arc::new(known_addresses(&chooser, &assignment)));
+    prober.assign(assignment.clone());
+    assignment
+}
+
+fn known_addresses(chooser: &Chooser, assignment: &Assignment) -> HashSet<IpAddr> {
+    let listed = chooser.listed().iter().filter_map(|it| it.target.address());
+    let resolved = assignment.peers.iter().flat_map(|it| it.addresses.known());
+    listed
+        .chain(resolved.copied())
+        .map(|address| address.ip().to_canonical())
+        .collect()
+}
+
 impl Coordinator {
-    /// Makes the first assignment before it returns.
-    pub fn new(plan: Plan, prober: Arc<dyn Assignee>) -> Self {
+    /// `assigned` is what the prober has now, if that is known.
+    pub async fn run(
+        mut plans: watch::Receiver<Arc<Plan>>,
+        prober: Arc<dyn Assignee>,
+        assigned: Option<Assignment>,
+        reports: watch::Sender<Vec<DiscoveryReport>>,
+    ) {
+        let plan = plans.borrow_and_update().clone();
         let mut coordinator = Self {
             refresh_interval: watch::Sender::new(plan.settings.refresh_interval.to_duration()),
             plan,
@@ -62,28 +97,25 @@ impl Coordinator {
             discoveries: Vec::new(),
             resolvers: HashMap::new(),
             chooser: Chooser::default(),
-            assigned: None,
+            assigned,
             coverage: None,
         };
         coordinator.start_sources();
         coordinator.update(true);
-        coordinator
+        coordinator.follow(plans, reports).await;
     }
 
-    /// Ends if one of its tasks dies, so that the health check shows it.
-    pub async fn run(
-        mut self,
-        mut plans: tokio::sync::mpsc::UnboundedReceiver<Plan>,
+    async fn follow(
+        &mut self,
+        mut plans: watch::Receiver<Arc<Plan>>,
         reports: watch::Sender<Vec<DiscoveryReport>>,
     ) {
-        while self.discoveries.iter().all(Discovery::is_alive)
-            && self.resolvers.values().all(Resolver::is_alive)
-        {
+        loop {
             let mut list_changed = false;
             tokio::select! {
-                Some(plan) = plans.recv() => {
-                    self.refresh_interval.send_replace(plan.settings.refresh_interval.to_duration());
-                    self.plan = plan;
+                Ok(()) = plans.changed() => {
+                    self.plan = plans.borrow_and_update().clone();
+                    self.refresh_interval.send_replace(self.plan.settings.refresh_interval.to_duration());
                     self.start_sources();
                     list_changed = true;
                 }
@@ -123,7 +155,7 @@ impl Coordinator {
                 servers,
                 listen,
                 ..
-            } = &self.plan;
+            } = &*self.plan;
             let discovered = self.discoveries.iter().flat_map(Discovery::members);
             (self.chooser).set_list(settings, servers, discovered, ThisHost::look_up(*listen));
         }
@@ -136,7 +168,7 @@ impl Coordinator {
         let changed = self.assigned.as_ref() != Some(&assignment);
         if changed || list_changed {
             self.prober
-                .admit(Arc::new(self.known_addresses(&assignment)));
+                .admit(Arc::new(known_addresses(&self.chooser, &assignment)));
         }
         if changed {
             self.prober.assign(assignment.clone());
@@ -158,25 +190,16 @@ impl Coordinator {
                     .remove(target)
                     .filter(|it| it.looks_up(target, name_server));
                 kept.unwrap_or_else(|| {
-                    Resolver::start(target.clone(), name_server, schedule.clone())
+                    let lane = match self.plan.servers.contains(target) {
+                        true => Lane::Servers,
+                        false => Lane::Peers,
+                    };
+                    Resolver::start(target.clone(), name_server, lane, schedule.clone())
                 })
             });
             resolver.set_down(silent);
             resolver.addresses()
         })
-    }
-
-    fn known_addresses(&self, assignment: &Assignment) -> HashSet<IpAddr> {
-        let listed = self
-            .chooser
-            .listed()
-            .iter()
-            .filter_map(|it| it.target.address());
-        let resolved = assignment.peers.iter().flat_map(|it| it.addresses.known());
-        listed
-            .chain(resolved.copied())
-            .map(|address| address.ip().to_canonical())
-            .collect()
     }
 
     fn log_coverage(&mut self, assignment: &Assignment, standings: &Standings) {

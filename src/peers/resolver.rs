@@ -1,35 +1,61 @@
 //! Keeps the addresses of one probed name current.
 
 use std::net::SocketAddr;
+use std::time::{Duration, Instant};
 
 use tokio::sync::watch;
 use tracing::{info, warn};
 
 use super::discovery::dns;
-use super::task::{Schedule, Task};
-use crate::input;
+use super::schedule::Schedule;
+use crate::input::{self, Lane};
 use crate::model::{Addresses, Target};
+use crate::task::{self, Fault, Task};
 
-/// Each name has its own task, so that a slow lookup delays no other.
+/// A name server that answers at all does so sooner.
+const SLOW: Duration = Duration::from_secs(1);
+
+/// Each name has its own task, so that a slow lookup delays only those in its [`Lane`].
 pub struct Resolver {
     absolute: bool,
     name_server: Option<SocketAddr>,
     addresses: watch::Receiver<Addresses>,
     down: watch::Sender<bool>,
-    task: Task,
+    _task: Task,
 }
 
 impl Resolver {
     /// Without a name server, the system's resolver is asked.
-    pub fn start(target: Target, name_server: Option<SocketAddr>, schedule: Schedule) -> Self {
+    pub fn start(
+        target: Target,
+        name_server: Option<SocketAddr>,
+        lane: Lane,
+        schedule: Schedule,
+    ) -> Self {
         let (publish, addresses) = watch::channel(Addresses::Pending);
         let (down, is_down) = watch::channel(false);
+        let absolute = target.is_absolute();
+        let query = Query {
+            target: target.clone(),
+            name_server,
+            lane,
+            was_slow: false,
+        };
+        let results = Results {
+            target,
+            publish,
+            schedule,
+            failing: false,
+        };
+        let mut failures = results.clone();
+        let work = move || follow(query.clone(), results.clone(), is_down.clone());
+        let report = move |fault: &Fault| failures.record(Err(fault.to_string()));
         Self {
-            absolute: target.is_absolute(),
+            absolute,
             name_server,
             addresses,
             down,
-            task: Task::spawn(follow(target, name_server, schedule, publish, is_down)),
+            _task: Task::supervised("lookup", work, report),
         }
     }
 
@@ -46,61 +72,83 @@ impl Resolver {
         self.down
             .send_if_modified(|was| std::mem::replace(was, down) != down);
     }
-
-    pub fn is_alive(&self) -> bool {
-        self.task.is_alive()
-    }
 }
 
-async fn follow(
-    target: Target,
-    name_server: Option<SocketAddr>,
-    mut schedule: Schedule,
-    publish: watch::Sender<Addresses>,
-    mut down: watch::Receiver<bool>,
-) {
-    let mut failing = false;
+async fn follow(mut query: Query, mut results: Results, mut down: watch::Receiver<bool>) {
     loop {
-        let found = lookup(&target, name_server).await;
-        match (&found, failing) {
-            (Err(error), false) => warn!(peer = %target, %error, "cannot resolve peer"),
-            (Ok(_), true) => info!(peer = %target, "peer resolves again"),
-            _ => {}
-        }
-        failing = found.is_err();
-
-        let revised = revise(&publish.borrow(), found.ok());
-        if let Some(addresses) = revised {
-            if let (Addresses::Known(from), Addresses::Known(to)) = (&*publish.borrow(), &addresses)
-            {
-                info!(peer = %target, ?from, ?to, "peer moved");
-            }
-            publish.send_replace(addresses);
-            schedule.announce();
-        }
-
-        let in_trouble = *down.borrow_and_update() || failing;
+        let found = task::watched(query.ask(), |error| results.record(Err(error))).await;
+        results.record(found);
+        let in_trouble = *down.borrow_and_update() || results.failing;
         tokio::select! {
-            () = schedule.wait(in_trouble) => {}
+            () = results.schedule.wait(in_trouble) => {}
             Ok(()) = down.changed(), if !in_trouble => {}
         }
     }
 }
 
-async fn lookup(
-    target: &Target,
+#[derive(Clone)]
+struct Query {
+    target: Target,
     name_server: Option<SocketAddr>,
-) -> Result<Vec<SocketAddr>, String> {
-    let found = match name_server {
-        Some(name_server) => dns::resolve(target, name_server).await?,
-        None => input::resolve(target)
-            .await
-            .map_err(|error| error.to_string())?,
-    };
-    if found.is_empty() {
-        return Err("the name has no address".into());
+    lane: Lane,
+    was_slow: bool,
+}
+
+impl Query {
+    async fn ask(&mut self) -> Result<Vec<SocketAddr>, String> {
+        let lane = match self.lane {
+            Lane::Peers if self.was_slow => Lane::Slow,
+            lane => lane,
+        };
+        let (target, asks_system) = (&self.target, self.name_server.is_none());
+        let turn = tokio::select! {
+            turn = lane.turn() => turn,
+            Some(listed) = input::resolve_out_of_turn(target), if asks_system => return Ok(listed),
+        };
+        let began = Instant::now();
+        let found = match self.name_server {
+            Some(name_server) => dns::resolve(target, name_server).await,
+            None => (input::resolve_in(turn, target).await).map_err(|error| error.to_string()),
+        };
+        self.was_slow = began.elapsed() >= SLOW;
+        match found? {
+            found if found.is_empty() => Err("the name has no address".into()),
+            found => Ok(found),
+        }
     }
-    Ok(alternate_families(found))
+}
+
+/// Logs and publishes what the lookups change.
+#[derive(Clone)]
+struct Results {
+    target: Target,
+    publish: watch::Sender<Addresses>,
+    schedule: Schedule,
+    failing: bool,
+}
+
+impl Results {
+    fn record(&mut self, found: Result<Vec<SocketAddr>, String>) {
+        let peer = &self.target;
+        match (&found, self.failing) {
+            (Err(error), false) => warn!(%peer, %error, "cannot resolve peer"),
+            (Ok(_), true) => info!(%peer, "peer resolves again"),
+            _ => {}
+        }
+        self.failing = found.is_err();
+
+        let Some(addresses) = revise(&self.publish.borrow(), found.ok().map(alternate_families))
+        else {
+            return;
+        };
+        if let (Addresses::Known(from), Addresses::Known(to)) =
+            (&*self.publish.borrow(), &addresses)
+        {
+            info!(%peer, ?from, ?to, "peer moved");
+        }
+        self.publish.send_replace(addresses);
+        self.schedule.announce();
+    }
 }
 
 /// So that a family that does not work costs one try, however many addresses it has.

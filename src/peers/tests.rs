@@ -183,7 +183,7 @@ async fn a_silent_name_server_delays_no_other_source() {
 #[tokio::test]
 async fn dropping_it_stops_its_tasks() {
     let (peers, prober) = start(&fleet(3));
-    assert!(peers.is_alive());
+    until(|| Arc::strong_count(&prober) > 2).await;
     drop(peers);
     until(|| Arc::strong_count(&prober) == 1).await;
 }

@@ -1,6 +1,7 @@
 //! Work that the exporter can do without: it may panic, hang or find no thread, and must take
 //! nothing else with it.
 
+mod descriptors;
 mod threads;
 
 use std::io;
@@ -9,7 +10,8 @@ use std::time::Duration;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, timeout};
 
-pub use self::threads::{Pool, apart};
+pub use self::descriptors::Descriptors;
+pub use self::threads::{Pool, Turn, apart};
 
 /// A read or a lookup that takes longer than this is reported as hung.
 pub const PATIENCE: Duration = Duration::from_secs(10);

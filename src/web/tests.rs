@@ -51,6 +51,7 @@ async fn get(path: &str, change: impl FnOnce(&mut Fixed)) -> (u16, String) {
             node: prober.assess(Vec::new(), Default::default()),
             responder: Default::default(),
             discovery: Vec::new(),
+            process: Default::default(),
             last_reload_successful: true,
         },
         health: Ok(()),
@@ -65,7 +66,7 @@ async fn get(path: &str, change: impl FnOnce(&mut Fixed)) -> (u16, String) {
 }
 
 #[tokio::test]
-async fn once_a_task_has_died_every_route_fails_with_the_cause_and_no_figures() {
+async fn while_the_prober_is_stuck_every_route_fails_with_the_cause_and_no_figures() {
     for path in [
         "/",
         "/metrics",

@@ -10,6 +10,7 @@ mod dashboards;
 mod deploy;
 mod discovery;
 mod guest;
+mod hardship;
 mod network;
 mod release;
 mod sites;

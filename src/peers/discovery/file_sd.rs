@@ -6,7 +6,8 @@ use std::path::Path;
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use crate::input::{from_text, limits};
+use crate::input::yaml::{self, RepeatedKeys};
+use crate::input::{from_text, limits, values};
 use crate::model::{DEFAULT_PORT, ListedPeer, Target, Zone};
 
 /// A file named `*.json` is JSON, and any other is YAML.
@@ -19,9 +20,9 @@ pub fn parse(path: &Path, text: &str) -> Result<Vec<ListedPeer>, String> {
         _ if is_json => serde_json::from_str::<Option<List<true>>>(text)
             .map_err(|error| error.to_string())?
             .map(|list| list.0),
-        _ => serde_norway::from_str::<Option<List<false>>>(text)
-            .map_err(|error| error.to_string())?
-            .map(|list| list.0),
+        _ => {
+            yaml::parse::<Option<List<false>>>(text, RepeatedKeys::PassThrough)?.map(|list| list.0)
+        }
     };
     // A file is empty for a moment whenever it is rewritten in place.
     members.ok_or_else(|| "the file is empty; write [] for a list without targets".into())
@@ -30,7 +31,7 @@ pub fn parse(path: &Path, text: &str) -> Result<Vec<ListedPeer>, String> {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a group with `targets` and `labels`")]
 struct Group {
-    targets: Option<Vec<Address>>,
+    targets: Option<values::List<Address, { limits::TARGETS }>>,
     labels: Option<Labels>,
 }
 
@@ -78,6 +79,7 @@ impl<'de, const WHOLE: bool> Visitor<'de> for List<WHOLE> {
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut groups: A) -> Result<Self, A::Error> {
         while let Some(Group { targets, labels }) = groups.next_element()? {
             let unfinished = || de::Error::custom("a group has no `targets`; write [] for none");
+            let targets = targets.map(|list| list.0);
             let targets = targets.or(WHOLE.then(Vec::new)).ok_or_else(unfinished)?;
             if self.0.len() + targets.len() > limits::TARGETS {
                 return Err(de::Error::custom(super::too_many_targets()));

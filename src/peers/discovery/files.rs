@@ -1,10 +1,12 @@
 //! The `file_sd` files that match one pattern, each with its last good list.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::walk::{self, leads_nowhere, unless_absent};
 use super::{Outcome, file_sd, too_many_targets};
 use crate::input::{limits, read_text};
 use crate::model::{ListedPeer, Zone};
@@ -30,18 +32,23 @@ struct Version {
 }
 
 impl Version {
-    /// `None` unless it is a regular file: opening a pipe would block.
-    fn of(path: &Path) -> Option<Self> {
-        let metadata = path.metadata().ok().filter(|m| m.is_file())?;
-        Some(Self {
-            inode: metadata.ino(),
-            length: metadata.len(),
-            changed: (metadata.ctime(), metadata.ctime_nsec()),
-        })
+    /// `None` if nothing is there. Only a regular file has one: opening a pipe would block.
+    fn of(path: &Path) -> io::Result<Option<Self>> {
+        match unless_absent(path.metadata())? {
+            Some(metadata) if metadata.is_file() => Ok(Some(Self {
+                inode: metadata.ino(),
+                length: metadata.len(),
+                changed: (metadata.ctime(), metadata.ctime_nsec()),
+            })),
+            Some(_) => Err(io::Error::other("not a regular file")),
+            None if path.is_symlink() => Err(leads_nowhere()),
+            None => Ok(None),
+        }
     }
 }
 
-type Listing = BTreeMap<PathBuf, Version>;
+/// Each match, with its version or the reason why it has none.
+type Listing = BTreeMap<PathBuf, Result<Version, String>>;
 
 /// The last good list of each file, and the version that it came from.
 #[derive(Default)]
@@ -67,8 +74,8 @@ impl Files {
         let known = self
             .lists
             .iter()
-            .map(|(path, (version, _))| (path, version));
-        if before.iter().eq(known) {
+            .map(|(path, (version, _))| (path, Some(version)));
+        if known.eq(before.iter().map(|(path, it)| (path, it.as_ref().ok()))) {
             return Ok(());
         }
         // At start-up there is no list to protect, and nothing to gain by waiting.
@@ -84,15 +91,21 @@ impl Files {
         for (path, version) in after {
             let last = self.lists.get(&path);
             // A file that has only just appeared is left to settle until the next refresh.
-            let Some(&earlier) = before.get(&path) else {
+            let Some(earlier) = before.get(&path) else {
                 continue;
             };
-            if last.is_some_and(|(known, _)| *known == version) {
+            if last.is_some_and(|(known, _)| Ok(*known) == version) {
                 continue;
             }
             let others = total - last.map_or(0, |(_, list)| list.len());
-            match read(&path, earlier, version, limits::TARGETS - others) {
-                Ok(members) => {
+            let read = |version| {
+                Ok((
+                    version,
+                    read(&path, earlier.clone()?, version, limits::TARGETS - others)?,
+                ))
+            };
+            match version.and_then(read) {
+                Ok((version, members)) => {
                     total = others + members.len();
                     self.lists.insert(path, (version, pattern.apply(members)));
                 }
@@ -121,12 +134,15 @@ fn list(glob: &str) -> Result<Listing, String> {
         path.file_name()
             .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
     };
+    // `peers/*` means the files there, but a directory named `a.yml` is a mistake.
+    let is_any_name = Path::new(glob).ends_with("*");
     let mut listing = Listing::new();
-    for path in glob::glob(glob).map_err(|error| error.to_string())? {
-        let path = path.map_err(|error| error.to_string())?;
-        if !hidden(&path) || hidden(Path::new(glob)) {
-            listing.extend(Version::of(&path).map(|version| (path, version)));
+    for path in walk::matches(glob)? {
+        if hidden(&path) && !hidden(Path::new(glob)) || is_any_name && path.is_dir() {
+            continue;
         }
+        let version = Version::of(&path).map_err(|error| error.to_string());
+        listing.extend(version.transpose().map(|version| (path, version)));
         if listing.len() > limits::TARGETS {
             return Err(format!("more than the limit of {} files", limits::TARGETS));
         }
@@ -146,7 +162,8 @@ fn read(
     let text = read_text(path, limits::DISCOVERY_FILE_BYTES).map_err(|error| error.to_string())?;
     // A file that is renamed into place is whole, and has a new inode.
     let rewritten = |from: Version, to: Version| from.inode == to.inode && from != to;
-    if rewritten(earlier, version) || Version::of(path).is_none_or(|now| rewritten(version, now)) {
+    let now = Version::of(path).ok().flatten();
+    if rewritten(earlier, version) || now.is_none_or(|now| rewritten(version, now)) {
         return Err("the file is still being written".into());
     }
     let members = file_sd::parse(path, &text)?;
@@ -205,6 +222,23 @@ mod tests {
         folder.write("1.yml", "[");
         folder.write("2.yml", "d, e");
         assert_eq!(folder.refresh(&mut files, || ()), ("abde".into(), false));
+    }
+
+    #[test]
+    fn a_match_that_is_no_regular_file_is_a_failure_and_keeps_its_list() {
+        let replacements: [fn(&Path); 4] = [
+            |path| nix::unistd::mkfifo(path, nix::sys::stat::Mode::S_IRWXU).unwrap(),
+            |path| fs::create_dir(path).unwrap(),
+            |path| std::os::unix::fs::symlink("gone", path).unwrap(),
+            |path| std::os::unix::fs::symlink(path, path).unwrap(),
+        ];
+        for replace in replacements {
+            let (folder, mut files) = two_files();
+            fs::remove_file(folder.path("1.yml")).unwrap();
+            replace(&folder.path("1.yml"));
+            folder.write("2.yml", "d, e");
+            assert_eq!(folder.refresh(&mut files, || ()), ("abde".into(), false));
+        }
     }
 
     #[test]

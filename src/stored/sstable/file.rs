@@ -1,5 +1,6 @@
 //! Reading one `Statistics.db` from a directory that a database is changing.
 
+use std::ffi::OsStr;
 use std::fs::{self, Metadata};
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
@@ -78,7 +79,7 @@ pub struct File {
 
 impl File {
     /// `None` if compaction has removed it since it was listed.
-    pub(super) fn read(directory: &Dir, name: &str, buffer: &mut Vec<u8>) -> Option<Self> {
+    pub(super) fn read(directory: &Dir, name: &OsStr, buffer: &mut Vec<u8>) -> Option<Self> {
         let is_link = || readlinkat(directory, name).is_ok();
         match Self::try_read(directory, name, buffer) {
             Ok(file) => Some(file),
@@ -90,8 +91,8 @@ impl File {
         }
     }
 
-    fn try_read(directory: &Dir, name: &str, buffer: &mut Vec<u8>) -> Result<Self, FileError> {
-        let format = Format::of(name).ok_or(FileError::UnknownVersion)?;
+    fn try_read(directory: &Dir, name: &OsStr, buffer: &mut Vec<u8>) -> Result<Self, FileError> {
+        let format = Format::of(&name.to_string_lossy()).ok_or(FileError::UnknownVersion)?;
         // Opening a named pipe would otherwise wait for ever.
         let flags = OFlag::O_RDONLY | OFlag::O_NONBLOCK | OFlag::O_CLOEXEC;
         let file = openat(directory, name, flags, Mode::empty()).map_err(io::Error::from)?;
@@ -116,7 +117,7 @@ impl File {
         }
     }
 
-    pub(super) fn is_unchanged(&self, directory: &Dir, name: &str) -> bool {
+    pub(super) fn is_unchanged(&self, directory: &Dir, name: &OsStr) -> bool {
         fstatat(directory, name, AtFlags::empty()).is_ok_and(|now| {
             let now = Revision {
                 inode: now.st_ino,
@@ -137,11 +138,11 @@ impl File {
 }
 
 /// Both databases write components under their final names, and the table of contents last.
-fn is_being_written(directory: &Dir, name: &str, metadata: &Metadata) -> bool {
+fn is_being_written(directory: &Dir, name: &OsStr, metadata: &Metadata) -> bool {
     let is_recent = metadata.modified().is_ok_and(|modified| {
         let distance = modified.elapsed().unwrap_or_else(|ahead| ahead.duration());
         distance < WRITE_TIME
     });
-    let contents = name.replace(SUFFIX, "-TOC.txt");
+    let contents = name.to_string_lossy().replace(SUFFIX, "-TOC.txt");
     is_recent && fstatat(directory, contents.as_str(), AtFlags::empty()).is_err()
 }

@@ -10,7 +10,7 @@ const NOT_LIVE: [&str; 5] = ["snapshots", "backups", "tmp", "upload", "pending_d
 const LIVE: [&str; 2] = ["staging", "quarantine"];
 
 /// What a directory can be, going by its name and the names above it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
     /// Data, keyspace or table: the user may give any.
     Root,

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{self, Component, Path, PathBuf};
 use std::{fs, io};
 
-use nix::dir::Dir;
+use nix::dir::{Dir, Type};
 use nix::fcntl::OFlag;
 use nix::sys::stat::{Mode, fstat};
 
@@ -107,12 +107,12 @@ impl Listing {
 pub struct TableDirectory {
     pub path: PathBuf,
     pub table: TableName,
-    pub files: HashMap<Box<str>, File>,
+    pub files: HashMap<Box<OsStr>, File>,
 }
 
 impl TableDirectory {
     /// The highest timestamp, and the name of its file.
-    pub fn newest(&self) -> Option<(Timestamp, &str)> {
+    pub fn newest(&self) -> Option<(Timestamp, &OsStr)> {
         let files = self.files.iter();
         let maxima = files.filter_map(|(name, file)| Some((file.contents.ok()??.max, &**name)));
         maxima.max()
@@ -140,7 +140,8 @@ impl Scanner {
             exclude: &self.exclude,
             previous: std::mem::take(&mut self.listing).directories,
             listing: Listing::default(),
-            visited: HashSet::new(),
+            visited: HashMap::new(),
+            tables: HashSet::new(),
             buffer: Vec::new(),
             progress,
         };
@@ -154,7 +155,9 @@ struct Walk<'a, P> {
     exclude: &'a [TablePattern],
     previous: HashMap<DirectoryId, TableDirectory>,
     listing: Listing,
-    visited: HashSet<DirectoryId>,
+    /// Whether each leads to SSTables. A link can show a directory in a role that hides its tables.
+    visited: HashMap<(DirectoryId, Role), bool>,
+    tables: HashSet<DirectoryId>,
     buffer: Vec<u8>,
     progress: P,
 }
@@ -179,9 +182,10 @@ impl<P: FnMut()> Walk<'_, P> {
         let flags = OFlag::O_RDONLY | OFlag::O_DIRECTORY | OFlag::O_CLOEXEC;
         let mut directory = Dir::open(path, flags, Mode::empty())?;
         let id = fstat(&directory).map(|it| (it.st_dev, it.st_ino))?;
-        if !self.visited.insert(id) {
-            return Ok(true);
+        if let Some(&found) = self.visited.get(&(id, role)) {
+            return Ok(found);
         }
+        self.visited.insert((id, role), false);
         let mut sstables = Vec::new();
         let mut children = Vec::new();
         for entry in directory.iter() {
@@ -190,18 +194,23 @@ impl<P: FnMut()> Walk<'_, P> {
             if name.ends_with(SUFFIX.as_bytes()) {
                 // Copies made on a Mac gain a hidden twin of every file.
                 if role.holds_sstables() && !name.starts_with(b".") {
-                    sstables.push(String::from_utf8_lossy(name).into());
+                    sstables.push(OsStr::from_bytes(name).into());
                 }
             } else if let Some(role) = role.of_child(&String::from_utf8_lossy(name)) {
-                children.push((path.join(OsStr::from_bytes(name)), role));
+                let is_link = entry.file_type() == Some(Type::Symlink);
+                children.push((is_link, path.join(OsStr::from_bytes(name)), role));
             }
         }
 
         let mut found = !sstables.is_empty();
-        if found {
+        if found && self.tables.insert(id) {
             self.table(id, path, &directory, sstables)?;
         }
-        for (child, role) in children {
+        // However deep the walk, it holds one directory open.
+        drop(directory);
+        // A table is named by the first path to it, which should be its own and not a link beside it.
+        children.sort_by_key(|&(is_link, ..)| is_link);
+        for (_, child, role) in children {
             found |= self.visit(&child, role).unwrap_or_else(|error| {
                 use io::ErrorKind::{NotADirectory, NotFound};
                 let is_absent = match error.kind() {
@@ -215,6 +224,7 @@ impl<P: FnMut()> Walk<'_, P> {
                 !is_absent
             });
         }
+        self.visited.insert((id, role), found);
         Ok(found)
     }
 
@@ -223,7 +233,7 @@ impl<P: FnMut()> Walk<'_, P> {
         id: DirectoryId,
         path: &Path,
         directory: &Dir,
-        names: Vec<Box<str>>,
+        names: Vec<Box<OsStr>>,
     ) -> io::Result<()> {
         let table = layout::table_of(&spelled_out(path)?);
         if self.exclude.iter().any(|pattern| pattern.matches(&table)) {

@@ -43,6 +43,16 @@ pub fn write(out: &mut Exposition, snapshot: &Snapshot) {
         "0 if the last reload was refused and the earlier configuration still runs.",
         snapshot.last_reload_successful,
     );
+    out.single(
+        "clockskew_panics_total",
+        "Panics, which are bugs. The task is restarted, and the log has the place.",
+        snapshot.process.panics,
+    );
+    out.single(
+        "clockskew_log_lines_dropped_total",
+        "Log lines that were lost because standard error did not take them.",
+        snapshot.process.log_lines_dropped,
+    );
 
     let labels = ["mechanism", "source"];
     let sources = || {

@@ -132,6 +132,7 @@ fn everything() -> Snapshot {
             targets: 2,
             failures: 1,
         }],
+        process: Default::default(),
         last_reload_successful: true,
     }
 }

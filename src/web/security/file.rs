@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{Context, bail, ensure};
 use axum::http::{HeaderMap, HeaderName};
 use serde::Deserialize;
+
+use crate::input::yaml::{self, RepeatedKeys};
 
 #[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -17,19 +19,9 @@ pub struct File {
 
 impl File {
     pub fn parse(text: &str) -> anyhow::Result<Self> {
-        // Only the untyped reader refuses a user who is listed twice.
-        let file = serde_norway::from_str::<serde_norway::Value>(text)
-            .and_then(|_| serde_norway::from_str(text));
-        file.map_err(|error| anyhow!(without_value(&error.to_string())))
-    }
-}
-
-/// A misplaced value may be a password or a key, and the parser's message quotes it.
-fn without_value(message: &str) -> String {
-    let before = message.split_once("invalid type: ");
-    match before.zip(message.rsplit_once(", expected ")) {
-        Some(((key, _), (_, expected))) => format!("{key}expected {expected}"),
-        None => message.to_owned(),
+        let file: Option<Self> =
+            yaml::parse(text, RepeatedKeys::Error).map_err(anyhow::Error::msg)?;
+        Ok(file.unwrap_or_default())
     }
 }
 

@@ -132,7 +132,10 @@ fn a_mistake_is_refused_with_the_file_and_the_cause() {
             "\"alice\": expected a bcrypt hash",
         ),
         (users("alice:swordfish"), "basic_auth_users: expected a map"),
-        (users("alice: a\n  alice: b"), "duplicate entry"),
+        (
+            users("alice: a\n  alice: b"),
+            "duplicate mapping key `alice`",
+        ),
         (
             TLS.replace("server.key", "-----BEGIN swordfish"),
             "key_file: expected a path",

@@ -1,7 +1,8 @@
 //! Basic authentication against bcrypt hashes.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::Mutex;
+use std::collections::BTreeMap;
+use std::net::IpAddr;
+use std::sync::LazyLock;
 
 use aes::Aes128;
 use anyhow::Context;
@@ -9,21 +10,14 @@ use axum::http::{HeaderMap, header};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use cmac::{Cmac, KeyInit, Mac};
-use tokio::sync::Semaphore;
 
-/// bcrypt is slow by design, so wrong passwords get one core of the host at most.
-static HASHING: Semaphore = Semaphore::const_new(1);
-
-/// Stands for a user name and password. It is keyed, so comparing it reveals nothing by timing.
-type Fingerprint = [u8; 16];
+use super::checks::{Attempt, Fingerprint, Outcome};
+use super::hasher;
 
 pub struct Users {
     hashes: BTreeMap<String, String>,
     /// Checked in place of an unknown user's hash, so that timing does not tell who exists.
     decoy: String,
-    fingerprint_key: [u8; 16],
-    /// The last right password of each user, which spares a scrape the cost of bcrypt.
-    verified: Mutex<HashMap<String, Fingerprint>>,
 }
 
 impl Users {
@@ -40,53 +34,51 @@ impl Users {
             })?;
             costliest = costliest.max(Some((cost, hash)));
         }
-        Ok(costliest.map(|(_, decoy)| Self {
+        let Some((_, decoy)) = costliest else {
+            return Ok(None);
+        };
+        hasher::start().context("cannot start a thread to check passwords")?;
+        Ok(Some(Self {
             hashes: hashes.clone(),
             decoy: decoy.clone(),
-            fingerprint_key: rand::random(),
-            verified: Mutex::default(),
         }))
     }
 
-    pub async fn admit(&self, request: &HeaderMap) -> bool {
+    pub async fn check(
+        &self,
+        request: &HeaderMap,
+        client: Option<IpAddr>,
+        queued: impl FnOnce(),
+    ) -> Outcome {
         let Some((name, password)) = credentials(request) else {
-            return false;
+            return Outcome::Wrong;
         };
-        let fingerprint = self.fingerprint(&name, &password);
-        if self.is_verified(&name, fingerprint) {
-            return true;
-        }
-        let turn = HASHING.acquire().await;
-        if self.is_verified(&name, fingerprint) {
-            return true;
-        }
-        let known = self.hashes.get(&name);
-        let hash = known.unwrap_or(&self.decoy).clone();
-        let matches = tokio::task::spawn_blocking(move || {
-            // Held here, because the hashing goes on even if the client leaves.
-            let _turn = turn;
-            bcrypt::verify(password, &hash).unwrap_or(false)
-        });
-        let admitted = matches.await.unwrap_or(false) && known.is_some();
-        if admitted && let Ok(mut verified) = self.verified.lock() {
-            verified.insert(name, fingerprint);
-        }
-        admitted
+        let own_hash = self.hashes.get(&name);
+        let (exists, hash) = (own_hash.is_some(), own_hash.unwrap_or(&self.decoy).clone());
+        let attempt = Attempt {
+            client,
+            user: fingerprint(&[name.as_bytes()]),
+            login: fingerprint(&[
+                &[exists.into()],
+                hash.as_bytes(),
+                name.as_bytes(),
+                &password,
+            ]),
+        };
+        let is_right = move || bcrypt::verify(password, &hash).unwrap_or(false) && exists;
+        hasher::check(attempt, is_right, queued).await
     }
+}
 
-    fn is_verified(&self, name: &str, fingerprint: Fingerprint) -> bool {
-        self.verified
-            .lock()
-            .is_ok_and(|verified| verified.get(name) == Some(&fingerprint))
+/// Only the last part may hold a colon.
+fn fingerprint(parts: &[&[u8]]) -> Fingerprint {
+    static KEY: LazyLock<[u8; 16]> = LazyLock::new(rand::random);
+    let mut mac = Cmac::<Aes128>::new(&(*KEY).into());
+    for part in parts {
+        mac.update(part);
+        mac.update(b":");
     }
-
-    fn fingerprint(&self, name: &str, password: &[u8]) -> Fingerprint {
-        let mut mac = Cmac::<Aes128>::new(&self.fingerprint_key.into());
-        for part in [name.as_bytes(), b":", password] {
-            mac.update(part);
-        }
-        mac.finalize().into_bytes().into()
-    }
+    Fingerprint::from_ne_bytes(mac.finalize().into_bytes().into())
 }
 
 fn cost(hash: &str) -> Option<u32> {

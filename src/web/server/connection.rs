@@ -1,5 +1,6 @@
 //! One client's connection, from the TLS handshake to the last answer.
 
+use std::net::IpAddr;
 use std::pin::pin;
 use std::time::Duration;
 
@@ -40,16 +41,17 @@ pub async fn serve(
     limits: Limits,
 ) {
     let security = changes.borrow_and_update().clone();
-    let client = stream.peer_addr().ok().map(tracing::field::display);
+    let client = stream.peer_addr().ok();
+    let host = client.map(|address| address.ip());
     let served = async {
         stream.set_nodelay(true)?;
         let Some(tls) = security.tls() else {
-            return exchange(stream, &seat, &routes, &security, changes, limits).await;
+            return exchange(stream, host, &seat, &routes, &security, changes, limits).await;
         };
         // Boxed, so that plain connections do not carry the size of a TLS session.
         let handshake = Box::pin(handshake(stream, tls));
         let stream = timeout(limits.request, handshake).await??;
-        exchange(stream, &seat, &routes, &security, changes, limits).await
+        exchange(stream, host, &seat, &routes, &security, changes, limits).await
     };
     let outcome = tokio::select! {
         // An evicted connection gets one last poll, in which to tell its client why.
@@ -58,6 +60,7 @@ pub async fn serve(
         () = seat.evicted() => Err(anyhow!("closed to make room for another")),
     };
     if let Err(error) = outcome {
+        let client = client.map(tracing::field::display);
         tracing::debug!(client, "HTTP connection failed: {error:#}");
     }
 }
@@ -92,6 +95,7 @@ async fn turn_away(mut stream: impl AsyncRead + AsyncWrite + Unpin, answer: &[u8
 
 async fn exchange(
     stream: impl AsyncRead + AsyncWrite + Unpin,
+    host: Option<IpAddr>,
     seat: &Seat,
     routes: &Router,
     security: &Security,
@@ -100,7 +104,11 @@ async fn exchange(
 ) -> anyhow::Result<()> {
     let service = service_fn(|request: hyper::Request<_>| async move {
         seat.note_request();
-        let mut response = match security.challenge(request.headers()).await {
+        let challenge = security
+            .challenge(request.headers(), host, || seat.note_waiting())
+            .await;
+        seat.note_request();
+        let mut response = match challenge {
             Some(challenge) => challenge,
             None => routes.clone().call(request).await?,
         };

@@ -6,32 +6,61 @@ use std::time::Instant;
 
 use tokio::sync::watch;
 
-/// When each open connection began, or last made a whole request.
 #[derive(Default)]
-pub struct Seats(Vec<watch::Receiver<Instant>>);
+pub struct Seats(Vec<watch::Receiver<Claim>>);
 
 /// One connection's place, which is free again once this is dropped.
-pub struct Seat(watch::Sender<Instant>);
+pub struct Seat(watch::Sender<Claim>);
+
+#[derive(Clone, Copy)]
+struct Claim {
+    /// When the connection began, or last made a whole request.
+    heard: Instant,
+    /// It is quiet only because the server has yet to check its password.
+    kept_waiting: bool,
+}
+
+impl Claim {
+    fn new(kept_waiting: bool) -> Self {
+        Self {
+            heard: Instant::now(),
+            kept_waiting,
+        }
+    }
+}
 
 impl Seats {
     pub fn take(&mut self) -> Seat {
-        self.0.retain(|seat| seat.has_changed().is_ok());
-        let (seat, last_heard) = watch::channel(Instant::now());
-        self.0.push(last_heard);
+        self.forget_departed();
+        let (seat, claim) = watch::channel(Claim::new(false));
+        self.0.push(claim);
         Seat(seat)
     }
 
     pub fn evict_quietest(&mut self) {
-        let taken = (0..self.0.len()).filter(|&index| self.0[index].has_changed().is_ok());
-        if let Some(quietest) = taken.min_by_key(|&index| *self.0[index].borrow()) {
+        self.forget_departed();
+        let claims = || self.0.iter().map(|claim| *claim.borrow());
+        // If they held most seats, a newcomer would be evicted before it could ask.
+        let spares_waiting = claims().filter(|it| it.kept_waiting).count() <= self.0.len() / 2;
+        let standing = |(_, it): &(_, Claim)| (it.kept_waiting && spares_waiting, it.heard);
+        if let Some((quietest, _)) = claims().enumerate().min_by_key(standing) {
             self.0.remove(quietest);
         }
+    }
+
+    fn forget_departed(&mut self) {
+        self.0.retain(|claim| claim.has_changed().is_ok());
     }
 }
 
 impl Seat {
     pub fn note_request(&self) {
-        self.0.send_replace(Instant::now());
+        self.0.send_replace(Claim::new(false));
+    }
+
+    /// Lasts until the next [`Self::note_request`].
+    pub fn note_waiting(&self) {
+        self.0.send_replace(Claim::new(true));
     }
 
     pub async fn evicted(&self) {

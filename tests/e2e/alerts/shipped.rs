@@ -23,7 +23,7 @@ pub fn text(path: &str) -> String {
 
 /// Reads JSON too.
 pub fn yaml(path: &str) -> Value {
-    serde_norway::from_str(&text(path)).unwrap()
+    serde_saphyr::from_str(&text(path)).unwrap()
 }
 
 /// The items of an array; none if the key was missing.

@@ -2,7 +2,6 @@
 
 use std::fs;
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::Root;
@@ -19,12 +18,7 @@ pub struct Manifests(Vec<Value>);
 
 impl Manifests {
     pub fn parse(text: &str) -> Self {
-        let documents = serde_norway::Deserializer::from_str(text);
-        Self(
-            documents
-                .map(|it| Value::deserialize(it).unwrap())
-                .collect(),
-        )
+        Self(serde_saphyr::from_multiple(text).unwrap())
     }
 
     pub fn all(&self, kind: &str) -> impl Iterator<Item = &Value> {

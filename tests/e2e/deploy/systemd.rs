@@ -71,7 +71,9 @@ fn trace() -> String {
     // As a grandchild the tracer leaves the exporter as our child, to be signalled and killed.
     strace.args(["--daemonize", "--follow-forks", "--output"]);
     strace.arg(&log);
-    let mut exporter = Exporter::builder().under(strace).config(&config).start();
+    let exporter = Exporter::builder().under(strace).config(&config);
+    let exporter = exporter.env("NOTIFY_SOCKET", folder.path().join("notify"));
+    let mut exporter = exporter.env("WATCHDOG_USEC", "30000000").start();
     exporter.scrape_until("every source has been tried", |scrape| {
         let has = |name| !scrape.all(name, &[]).is_empty();
         has("clockskew_relative_skew_seconds")

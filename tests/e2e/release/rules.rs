@@ -14,7 +14,7 @@ const PATIENCE: Duration = Duration::from_secs(240);
 
 fn released_prometheus(targets: Vec<Value>) -> Prometheus {
     let text = fs::read_to_string(released("config/prometheus/prometheus.yml")).unwrap();
-    let mut config: Value = serde_norway::from_str(&text).unwrap();
+    let mut config: Value = serde_saphyr::from_str(&text).unwrap();
     config["rule_files"] = json!([released("config/prometheus").join("*.rules.yml")]);
     config["scrape_configs"][0]["static_configs"] = targets.into();
     config["alerting"] = json!({});

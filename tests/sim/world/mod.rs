@@ -155,6 +155,7 @@ impl World {
             node: self.report(host),
             responder: self.hosts[host].responder.report.clone(),
             discovery: Vec::new(),
+            process: Default::default(),
             last_reload_successful: true,
         };
         metrics::render(&snapshot, self.plan.settings.metrics).expect("a snapshot renders")

@@ -18,6 +18,7 @@ fn show(change: impl FnOnce(&mut StoredReport)) -> Tab {
         node: prober.assess(Vec::new(), Default::default()),
         responder: Default::default(),
         discovery: Vec::new(),
+        process: Default::default(),
         last_reload_successful: true,
     };
     change(&mut snapshot.node.stored);

@@ -1,29 +1,9 @@
-//! What the background lookups share: a task that ends with its owner, and their pace.
+//! The pace of the background lookups.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::{Notify, watch};
-use tokio::task::JoinHandle;
-
-/// Dropping it stops the task.
-pub struct Task(JoinHandle<()>);
-
-impl Task {
-    pub fn spawn(work: impl Future<Output = ()> + Send + 'static) -> Self {
-        Self(tokio::spawn(work))
-    }
-
-    pub fn is_alive(&self) -> bool {
-        !self.0.is_finished()
-    }
-}
-
-impl Drop for Task {
-    fn drop(&mut self) {
-        self.0.abort();
-    }
-}
 
 /// A lookup's link to the coordinator.
 #[derive(Clone)]
