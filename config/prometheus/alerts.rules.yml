@@ -528,7 +528,7 @@ groups:
         expr: |
           max by (cluster, keyspace, table) (
               table:clockskew_writes_future:changes5m >= 3
-                unless on (cluster) cluster_page:clockskew_due:info
+                unless on (cluster) (instance:clockskew_offset_spread_seconds:widest or cluster_page:clockskew_due:info)
                 unless on (cluster) max_over_time(
                   ALERTS{alertname=~"ClockSkew(OverBudget|ZoneOffTier|StampingAhead)", alertstate="firing"}[5m]
                 )

@@ -581,7 +581,7 @@ groups:
               unless last_over_time(clockskew_writes_superseded_total{kind="shadowed"}[2m] offset 2m)
             )
             unless on (cluster, keyspace, table) (
-              table:clockskew_writes_shadowed:max <= on (cluster, keyspace, table) group_left ()
-                max by (cluster, keyspace, table) (max_over_time(table:clockskew_writes_shadowed:max[1d] offset 2m))
+              max by (cluster, keyspace, table) (clockskew_writes_superseded_total{kind="shadowed"})
+                <= max by (cluster, keyspace, table) (max_over_time(table:clockskew_writes_shadowed:max[1d] offset 2m))
               unless on (cluster, keyspace, table) table:clockskew_write_lead_peak_seconds:max
             )

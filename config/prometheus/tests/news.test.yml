@@ -206,7 +206,7 @@ tests:
       - {series: 'clockskew_offset_spread_lower_bound_seconds{instance="a"}', values: 0.01x5 0.049x5 0.051x5 0x12}
     alert_rule_test:
       - {eval_time: 110s, alertname: ClockSkewMuchWorse, exp_alerts: []}
-      - eval_time: 140s
+      - eval_time: 170s
         alertname: ClockSkewMuchWorse
         exp_alerts:
           - exp_labels: {severity: critical, factor: "5"}

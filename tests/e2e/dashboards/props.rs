@@ -60,7 +60,7 @@ pub fn scripted_vm() -> (SocketAddr, Worker) {
 }
 
 /// What needs a Cassandra node: each second, `shop.cart` loses a write and takes two late ones.
-/// Its host sees one peer jump, and doubts another.
+/// Its host sees one peer jump, doubts another, and cannot list its SSTables.
 pub fn scripted_replica() -> (SocketAddr, Worker) {
     scripted(|events| {
         let (cart, late) = (r#"keyspace="shop",table="cart""#, 2 * events);
@@ -72,6 +72,7 @@ pub fn scripted_replica() -> (SocketAddr, Worker) {
              clockskew_write_gap_floor_seconds{{{cart}}} 0.003\n\
              clockskew_write_gap_under_ratio{{{cart},limit=\"budget\"}} 0.02\n\
              clockskew_write_gap_under_ratio{{{cart},limit=\"spread\"}} 0.001\n\
+             clockskew_stored_down_info{{source=\"sstable\",reason=\"directory\"}} 1\n\
              clockskew_commit_log_unseen_lead_seconds 0.009\n\
              clockskew_unwatched_clients{{database=\"main\"}} 2\n\
              clockskew_peer_jumps_total{{peer=\"vm\"}} {events}\n\

@@ -27,7 +27,7 @@ fn beside_two(duration: u32, host: Host) -> Fleet {
 
 impl Fleet {
     #[track_caller]
-    fn is_held_open(self, summary: &str, spread: &str) {
+    fn stays_open(self, summary: &str, spread: &str) {
         let description = format!(
             "Clocks were last proven at least {spread} apart, against a budget of 5ms. \
              A later write can lose to an earlier one. The evidence is lost, which is not \
@@ -40,7 +40,7 @@ impl Fleet {
     }
 
     #[track_caller]
-    fn is_resolved(self) {
+    fn resolves(self) {
         self.fires_once(PAGE, false).has_no_news().check();
     }
 
@@ -59,53 +59,53 @@ fn the_page_stays_open_however_the_evidence_is_lost() {
         dead().exporter(Exporter::Old),
         bad().suffers(CutOff, 90..EVER),
     ] {
-        beside_two(330, host).is_held_open(NAMED, "199.9ms");
+        beside_two(330, host).stays_open(NAMED, "199.9ms");
     }
     beside_two(330, dead())
         .replicated()
-        .is_held_open(NAMED, "199.9ms");
+        .stays_open(NAMED, "199.9ms");
 
     let databases = healthy(2).map(|host| host.probing(["db-1", "db-2"]));
-    Fleet::new(330, databases.chain([dead()])).is_held_open(NAMED, "199.9ms");
+    Fleet::new(330, databases.chain([dead()])).stays_open(NAMED, "199.9ms");
 
     let far = bad().site('b');
     beside_two(330, far)
         .link(|time| Some([if time < 90 { 0.000_1 } else { 0.5 }; 2]))
-        .is_held_open(NAMED, "199.9ms");
+        .stays_open(NAMED, "199.9ms");
 }
 
 #[test]
 #[ignore = "needs promtool; run tests/run"]
 fn a_page_that_named_nobody_stays_open_for_a_peer_that_fell_silent() {
     let unscraped = || bad().exporter(Exporter::Unscraped).suffers(Dead, 90..EVER);
-    beside_two(330, unscraped()).is_held_open(
+    beside_two(330, unscraped()).stays_open(
         "Clocks were at least 199.9ms apart, and bad has not been measured right since",
         "199.9ms",
     );
-    beside_two(330, unscraped().suffers(Unlisted, 200..EVER)).is_resolved();
+    beside_two(330, unscraped().suffers(Unlisted, 200..EVER)).resolves();
 
     let other = host("b").offset(0.6).suffers(Dead, 90..EVER);
-    Fleet::new(330, [host("a"), other.suffers(Unlisted, 200..EVER)]).is_resolved();
+    Fleet::new(330, [host("a"), other.suffers(Unlisted, 200..EVER)]).resolves();
 }
 
 #[test]
 #[ignore = "needs promtool; run tests/run"]
 fn a_host_that_keeps_dying_is_one_page() {
     let bad = bad().suffers(Dead, 90..200).suffers(Dead, 240..EVER);
-    beside_two(450, bad).is_held_open(NAMED, "199.9ms");
+    beside_two(450, bad).stays_open(NAMED, "199.9ms");
 }
 
 #[test]
 #[ignore = "needs promtool; run tests/run"]
 fn the_page_resolves_when_the_silent_host_is_measured_right_or_has_left() {
-    beside_two(330, bad_until(200.0).suffers(Dead, 90..200)).is_resolved();
+    beside_two(330, bad_until(200.0).suffers(Dead, 90..200)).resolves();
 
     let dead = || bad().suffers(Dead, 90..EVER);
-    beside_two(330, dead().suffers(Unlisted, 200..EVER)).is_resolved();
+    beside_two(330, dead().suffers(Unlisted, 200..EVER)).resolves();
 
     let databases = healthy(2).map(|host| host.probing(["db-1", "db-2"]));
     let retired = dead().suffers(Untargeted, 200..EVER);
-    Fleet::new(330, databases.chain([retired])).is_resolved();
+    Fleet::new(330, databases.chain([retired])).resolves();
 }
 
 #[test]
@@ -113,7 +113,7 @@ fn the_page_resolves_when_the_silent_host_is_measured_right_or_has_left() {
 fn another_hosts_death_does_not_keep_the_page_open() {
     for death in [0, 60, 120] {
         let other = host("other").suffers(Dead, death..EVER);
-        Fleet::new(240, healthy(2).chain([other, bad_until(120.0)])).is_resolved();
+        Fleet::new(240, healthy(2).chain([other, bad_until(120.0)])).resolves();
     }
 }
 
@@ -124,8 +124,8 @@ fn lost_evidence_keeps_the_page_open_for_an_hour_however_slow_the_scrapes() {
         let fleet = beside_two(360 + seconds, bad().suffers(Dead, 360..EVER));
         fleet.scraped_every(60).evaluated_every(60)
     };
-    after(3540).is_held_open(NAMED, "199.9ms");
-    after(3840).is_resolved();
+    after(3540).stays_open(NAMED, "199.9ms");
+    after(3840).resolves();
 }
 
 #[test]
