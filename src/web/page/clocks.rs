@@ -275,7 +275,7 @@ fn explain(failure: Failure) -> &'static str {
         Failure::Resolve => "The name has no address",
         Failure::Refused => "Nothing listens on that UDP port",
         Failure::Network => "The network cannot reach it",
-        Failure::Timeout => "No reply: is it up, and is UDP allowed?",
+        Failure::Timeout => "No reply: is it up, and does it let UDP in from here?",
         Failure::Rate => "It asked to be polled less often",
         Failure::Denied => "It refuses to serve this host",
         Failure::Auth => "The two sides' keys differ",

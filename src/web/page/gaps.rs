@@ -19,7 +19,9 @@ pub fn render(report: &WritesReport, node: &Assessment) -> Markup {
     let budget = format!("Within the {} budget", node.budget);
     let heads = ["Overwrites", "99.9% exceed", &budget, "Within the spread"];
     let body = html! {
-        @if rows.is_empty() {
+        @if rows.is_empty() && !report.sight.has_schema {
+            p .empty { "This takes a schema, and so a " code { "[[cassandra]]" } " login." }
+        } @else if rows.is_empty() {
             p .empty { "No overwrite has been seen." }
         } @else {
             (figures(heads, &rows))

@@ -47,7 +47,7 @@ struct Slice {
 
 pub fn render(node: &Assessment) -> Markup {
     if node.history.iter().all(|point| point.spread.is_none()) {
-        let empty = html! { p .empty { "No peer has been measured in the last few minutes." } };
+        let empty = html! { p .empty { "No measurement is on record for the last few minutes." } };
         return section("history", "History", "", empty);
     }
     let charts = html! {

@@ -5,18 +5,17 @@ use maud::{Markup, html};
 use super::numbers::signed;
 use super::parts::Notice;
 use super::tone::Tone;
-use super::{clients, stored, writes};
+use super::{clients, host, stored, writes};
 use crate::model::{Assessment, Culprit, DiscoveryReport, Snapshot, TierReport, Warning};
 use crate::skew::{Nanos, Verdict};
 
 pub fn render(snapshot: &Snapshot) -> Markup {
     let node = &snapshot.node;
     let (sources, zoned) = (&node.stored.sources, !node.zones.is_empty());
-    let mut notices = Vec::new();
+    let mut notices: Vec<_> = host::notices(node).collect();
     notices.extend(node.stored.writes.as_ref().and_then(writes::notice));
     notices.extend(stored::notices(sources));
     notices.extend(node.warnings.iter().map(|&it| warning(it, zoned)));
-    notices.extend(time_daemon(node));
     notices.extend(tier(&node.tier));
     notices.extend(clients::notices(sources));
     notices.extend(snapshot.discovery.iter().filter_map(discovery));
@@ -52,7 +51,13 @@ fn advice(node: &Assessment) -> Vec<Notice> {
         ),
     ];
     let cases = cases.into_iter().filter(|&(applies, ..)| applies);
-    (cases.map(|(_, title, text)| Notice::new(Tone::Neutral, title, text))).collect()
+    // Only a host itself knows its likely cause.
+    let pointer = match node.cluster.node_outlier || culprits.is_empty() {
+        true => "",
+        false => " Its own status page may say why it is off.",
+    };
+    let notice = |(_, title, text)| Notice::new(Tone::Neutral, title, format!("{text}{pointer}"));
+    cases.map(notice).collect()
 }
 
 fn warning(warning: Warning, zoned: bool) -> Notice {
@@ -92,12 +97,6 @@ fn warning(warning: Warning, zoned: bool) -> Notice {
             ),
         ),
     }
-}
-
-fn time_daemon(node: &Assessment) -> Option<Notice> {
-    let text = "Nothing is seen to correct this clock, so it is free to drift.";
-    let is_up = node.activity.clock.time_daemon?.up?;
-    (!is_up).then(|| Notice::new(Tone::Unknown, "No time daemon is at work", text))
 }
 
 fn tier(tier: &TierReport) -> Option<Notice> {

@@ -17,7 +17,7 @@ pub fn render(report: &WritesReport) -> Markup {
     let tables = &report.tables;
     let body = html! {
         (counts(report))
-        (partitions("Partitions that ignore writes", tables, |it| &it.ahead, ahead))
+        (partitions("Future writes still in force", tables, |it| &it.ahead, ahead))
         (partitions("Last lost writes", tables, |it| &it.lost, lost))
         article #sight {
             h3 { "Out of sight" }
@@ -166,8 +166,8 @@ fn limits(report: &WritesReport) -> impl Iterator<Item = String> {
         ),
         (
             !sight.has_schema,
-            "Without a schema, which takes a [[cassandra]] login, cells cannot be told apart. \
-             Future writes are found, but most lost writes and all gaps are not.",
+            "Without a schema, which takes a [[cassandra]] login, lost and late writes show \
+             only under a partition delete, and a batch can hide a future write.",
         ),
         (
             is_sampled,

@@ -35,7 +35,7 @@ pub fn server(host: u8, offset: f64) -> Chronyd {
 }
 
 /// A host that is 200 ms fast, and its two peers.
-fn fast_host(config: &str) -> (Exporter, [Exporter; 2]) {
+pub fn fast_host(config: &str) -> (Exporter, [Exporter; 2]) {
     let peers = [(); 2].map(|()| Exporter::start(""));
     let config = peers_config(peers.iter().map(|peer| peer.peers)) + config;
     (

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::servers::{Cassandra, PASSWORD};
 use super::*;
 use crate::support::{Relay, free_port, peers_config};
+use crate::web::{browser::Tab, page::inspect};
 
 pub const UNWATCHED: &str = "clockskew_unwatched_clients";
 const DOUBT: &str = "clockskew_clients_doubt_info";
@@ -20,7 +21,7 @@ fn report_when(exporter: &Exporter, unwatched: u8) -> Value {
 }
 
 #[test]
-#[ignore = "needs Cassandra; run tests/run"]
+#[ignore = "needs Cassandra and Chromium; run tests/run"]
 fn a_client_is_unwatched_unless_it_is_listed_probes_the_node_is_ignored_or_is_an_exporter() {
     let node = Cassandra::shared();
     let (application, stranger) = ([127, 0, 7, 2], [127, 0, 7, 3]);
@@ -54,6 +55,12 @@ fn a_client_is_unwatched_unless_it_is_listed_probes_the_node_is_ignored_or_is_an
     assert_eq!(report["strangers"], expected);
     // With this host, from which the other tests connect.
     assert_eq!([&report["connected"], &report["ignored"]], [5, 1]);
+
+    let mut tab = Tab::open(&exporter.url("/"));
+    tab.wait_for_text(".notice", "Cassandra main has 1 unwatched client.");
+    let listed = tab.text("#clients li");
+    assert_eq!(listed, "127.0.7.3 2 connections Acme <b>driver</b> 1.0");
+    inspect(&mut tab, "clients");
 
     drop(unwatched);
     report_when(&exporter, 0);

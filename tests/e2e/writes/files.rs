@@ -19,20 +19,20 @@ use crate::support::{wait_for, wait_until};
 const ORDERS: u128 = 0x5b608090e03d11ebb4c1d335f841c590;
 const LEAD: &str = "clockskew_stored_future_timestamp_seconds";
 
-struct Database {
+pub struct Database {
     data: DataDirectory,
     log: TempDir,
 }
 
 impl Database {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let data = DataDirectory::new();
         data.add("shop/orders", 1, now_micros());
         let log = TempDir::new().unwrap();
         Self { data, log }
     }
 
-    fn config(&self) -> String {
+    pub fn config(&self) -> String {
         let data = self.data.path();
         format!(
             "[sstables]\ndirectories = [{data:?}]{}",
@@ -45,7 +45,7 @@ impl Database {
     }
 
     /// A segment with its full size and no entry.
-    fn mapped(&self, id: u64) -> Mapped {
+    pub fn mapped(&self, id: u64) -> Mapped {
         let file = File::create(self.path(id)).unwrap();
         file.set_len(8 << 20).unwrap();
         file.write_all_at(&header(7, "{}"), 0).unwrap();
@@ -57,14 +57,14 @@ impl Database {
     }
 }
 
-struct Mapped {
+pub struct Mapped {
     file: File,
     marker: usize,
     end: usize,
 }
 
 impl Mapped {
-    fn append(&mut self, bytes: &[u8]) {
+    pub fn append(&mut self, bytes: &[u8]) {
         self.file.write_all_at(bytes, self.end as u64).unwrap();
         self.end += bytes.len();
     }
@@ -76,12 +76,12 @@ impl Mapped {
     }
 }
 
-fn delete(key: &str, lead: i64) -> Vec<u8> {
+pub fn delete(key: &str, lead: i64) -> Vec<u8> {
     let update = Update::partition_delete(ORDERS, now_micros() + lead);
     mutation(7, key.as_bytes(), &[update])
 }
 
-fn write(key: &str, lead: i64) -> Vec<u8> {
+pub fn write(key: &str, lead: i64) -> Vec<u8> {
     let update = Update::cell(ORDERS, now_micros() + lead, b"a value");
     mutation(7, key.as_bytes(), &[update])
 }

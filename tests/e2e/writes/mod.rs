@@ -1,9 +1,9 @@
 //! Cassandra's commit log.
 
 mod cassandra;
-mod encode;
-mod files;
-mod following;
+pub mod encode;
+pub mod files;
+pub mod following;
 mod mutations;
 mod scan_command;
 mod scenarios;
@@ -19,7 +19,7 @@ use serde_json::Value;
 
 use crate::support::{Finished, exporter_command, run};
 
-const DAY: i64 = 86_400_000_000;
+pub const DAY: i64 = 86_400_000_000;
 /// The most that one entry or section may hold, where a test reads segments itself.
 const LIMIT: u32 = 1 << 20;
 

@@ -4,9 +4,11 @@
 
 mod clocks;
 mod crowded;
+mod host;
 mod refresh;
 mod stored;
 mod verdicts;
+mod writes;
 
 use super::browser::{DESKTOP, PHONE, Tab};
 use crate::support::{Metrics, Process, exporter_command, free_address, http, wait_until};
@@ -96,6 +98,19 @@ fn the_demo_names_the_fast_node_on_a_page_that_needs_nothing_else() {
         tab.each::<bool>("#history .line", "it.getTotalLength() > 0"),
         [true; 2]
     );
+
+    tab.wait_for_text(".notice", "Writes have been lost. shop.");
+    tab.wait_for_text("#writes tbody", "shop.carts");
+    tab.wait_for_text("#writes li", "Lost a cell write stamped");
+    tab.wait_for_text("#writes li", "by a partition delete; token");
+    let gaps = tab.wait_for_text("#gaps", "shop.sessions");
+    for words in [
+        "Within the 5 ms budget",
+        "one driver instance",
+        "whole milliseconds",
+    ] {
+        assert!(gaps.contains(words), "{gaps}");
+    }
 
     tab.wait_for_refresh();
     inspect(&mut tab, "demo");
