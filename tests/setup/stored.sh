@@ -33,9 +33,9 @@ case ${CLOCKSKEW_CASSANDRA:-5.0} in
 *) die "CLOCKSKEW_CASSANDRA must be 4.1 or 5.0" ;;
 esac
 
-# The recipes of docs/repair.md use jq, and the databases' guides make certificates with openssl.
-debian_packages jq openssl
-debian_programs jq openssl
+# The recipes of docs/repair.md use jq and xxd, and the databases' guides use openssl.
+debian_packages jq openssl xxd
+debian_programs jq openssl xxd
 
 debian_packages '?name(^postgresql-[0-9]+$)'
 newest=$(find "$DEBIAN/usr/lib/postgresql" -mindepth 1 -maxdepth 1 -printf '%f\n' | sort -n | tail -n 1)

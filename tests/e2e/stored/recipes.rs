@@ -150,7 +150,7 @@ fn takes_an_ordinary_write(node: &Cassandra, id: &str) -> bool {
 }
 
 #[test]
-#[ignore = "needs Cassandra and jq; run tests/run"]
+#[ignore = "needs Cassandra, jq and xxd; run tests/run"]
 fn every_recipe_does_what_the_page_says() {
     let (node, exporter) = (&Cassandra::start(""), Exporter::start(""));
     let mut operator = Operator::new(node, &exporter);
@@ -192,7 +192,7 @@ fn find_the_data(operator: &mut Operator) {
 
     let rows = operator.cql("From a token to the row", 0);
     assert_eq!(rows, [format!("'ann' 'paid' {AHEAD}")]);
-    assert_eq!(operator.cql("From a token to the row", 1), ["'bob'"]);
+    assert_eq!(operator.shell("From a token to the row", 1, 0), "bob");
 }
 
 fn find_the_writer(operator: &mut Operator) {
