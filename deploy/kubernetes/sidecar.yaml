@@ -1,4 +1,4 @@
-# The exporter beside each pod of a Cassandra StatefulSet, where it can read the pod's SSTables.
+# The exporter beside each pod of a Cassandra StatefulSet, where it can read the pod's files.
 # Copy the marked parts into your own manifests. The Cassandra container is only an outline.
 apiVersion: v1
 kind: ConfigMap
@@ -15,6 +15,10 @@ data:
 
     [sstables]
     directories = ["/var/lib/cassandra/data"]
+
+    # It holds every value in clear. Add a [[cassandra]] connection to count lost writes too.
+    [commit_log]
+    directory = "/var/lib/cassandra/commitlog"
 ---
 apiVersion: v1
 kind: Service

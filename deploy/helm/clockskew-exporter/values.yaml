@@ -43,6 +43,16 @@ sstables:
   exclude: []
   interval: null
 
+commitLog:
+  # Cassandra's commit-log directory on the node, mounted read-only, with the same needs as
+  # sstables.hostPaths. It holds every value in clear. Counting lost writes also takes a
+  # [[cassandra]] connection in extraConfig.
+  hostPath: ""
+  showKeys: false
+  exclude: []
+  # Such as 64MiB. Raise resources.limits.memory by as much as this exceeds the default, 32MiB.
+  memory: null
+
 # TOML tables appended to the configuration, such as [[cassandra]] and [[postgres]].
 extraConfig: ""
 

@@ -56,10 +56,13 @@ fn the_package_installs_runs_upgrades_and_purges() {
             .arg(scrape_config),
     );
 
+    let drop_in = root.path("/usr/share/clockskew-exporter/systemd/cassandra.conf");
+    assert!(drop_in.is_file());
+
     // The examples in the configuration are valid once their comment marks are gone.
     let shipped = fs::read_to_string(root.path(CONFIG)).unwrap();
     let edited = shipped.lines().map(|line| match line.strip_prefix("# ") {
-        Some(example) if example.ends_with(']') => format!("{example}\n"),
+        Some(example) if example.ends_with([']', '"']) => format!("{example}\n"),
         _ => format!("{line}\n"),
     });
     let edited: String = edited.collect();

@@ -42,12 +42,30 @@ fn every_rendered_pod_is_validly_configured() {
 
 #[test]
 #[ignore = "needs Helm; run tests/run"]
+fn cassandras_directories_are_mounted_from_the_node_only_when_asked_for() {
+    let on_the_node = |manifests: Manifests| -> Vec<Value> {
+        let volumes = manifests.data_volumes("DaemonSet").into_iter();
+        volumes.map(|it| it["hostPath"]["path"].clone()).collect()
+    };
+    assert_eq!(on_the_node(render("minimal", &[])), [""; 0]);
+    let log = "/mnt/fast disk/commitlog";
+    let alone = render("minimal", &[&format!("--set=commitLog.hostPath={log}")]);
+    alone.exporter("DaemonSet").check();
+    assert_eq!(on_the_node(alone), [log]);
+    let all = ["/var/lib/cassandra/data", "/mnt/disk 2/data", log];
+    assert_eq!(on_the_node(render("full", &[])), all);
+}
+
+#[test]
+#[ignore = "needs Helm; run tests/run"]
 fn wrong_values_are_refused_by_name() {
     for (setting, named) in [
         ("budget=5", "budget"),
         ("peers.target={db-1}", "target"),
         ("peers.keyId=1", "peers.keySecret"),
         ("prometheusRule.runbookUrl=docs/runbook.md", "runbookUrl"),
+        ("commitLog.hostPath=commitlog", "hostPath"),
+        ("commitLog.memory=64", "memory"),
         ("image.repository=", "image.repository"),
     ] {
         let helm = run(template(&repository(CHART), "minimal").args(["--set", setting]));

@@ -1,6 +1,7 @@
 //! Kubernetes manifests, read as a kubelet would read them, and the sidecar example.
 
 use std::fs;
+use std::path::Path;
 
 use serde_json::Value;
 
@@ -64,6 +65,37 @@ impl Manifests {
         }
     }
 
+    fn config(&self) -> Value {
+        let config = &self.first("ConfigMap")["data"]["config.toml"];
+        toml::from_str(config.as_str().unwrap()).unwrap()
+    }
+
+    /// The volume that holds each of Cassandra's directories in the configuration, read-only.
+    pub fn data_volumes(&self, kind: &str) -> Vec<Value> {
+        let (config, pod) = (self.config(), &self.first(kind)["spec"]["template"]["spec"]);
+        let mounts = items(&items(&pod["containers"]).last().unwrap()["volumeMounts"]);
+        let data = config["sstables"]["directories"]
+            .as_array()
+            .into_iter()
+            .flatten();
+        let directories = data.chain([&config["commit_log"]["directory"]]);
+        let volume = |directory: &str| {
+            let holds = |mount: &&Value| {
+                Path::new(directory).starts_with(mount["mountPath"].as_str().unwrap())
+            };
+            let mount = mounts.iter().find(holds).expect(directory);
+            assert_eq!(mount["readOnly"], true);
+            let claims = self.first(kind)["spec"]["volumeClaimTemplates"].as_array();
+            let mut volumes = items(&pod["volumes"])
+                .iter()
+                .chain(claims.into_iter().flatten());
+            let is_it =
+                |it: &&Value| [&it["name"], &it["metadata"]["name"]].contains(&&mount["name"]);
+            volumes.find(is_it).expect(directory).clone()
+        };
+        directories.filter_map(Value::as_str).map(volume).collect()
+    }
+
     fn files(&self, volume: &Value) -> Vec<(&str, &str)> {
         if volume["secret"].is_object() {
             return SECRET.into();
@@ -93,9 +125,8 @@ impl Container {
 fn the_sidecar_is_validly_configured_and_discovers_its_own_service() {
     let manifests = Manifests::parse(&text("deploy/kubernetes/sidecar.yaml"));
     manifests.exporter("StatefulSet").check();
+    assert_eq!(manifests.data_volumes("StatefulSet").len(), 2);
 
-    let config = &manifests.first("ConfigMap")["data"]["config.toml"];
-    let config: Value = toml::from_str(config.as_str().unwrap()).unwrap();
     let name = manifests.service_name("default") + ".";
-    assert_eq!(config["peers"]["dns"][0]["name"], name);
+    assert_eq!(manifests.config()["peers"]["dns"][0]["name"], name);
 }

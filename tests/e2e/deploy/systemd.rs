@@ -10,6 +10,7 @@ use crate::dashboards::future_sstable;
 use crate::support::{
     BINARY, Chronyd, Exporter, Metrics, Signal, free_address, repository, run, succeed, tool,
 };
+use crate::writes::encode::{SegmentFile, Update, mutation};
 
 const UNIT: &str = "deploy/systemd/clockskew-exporter.service";
 
@@ -44,17 +45,31 @@ fn allowed_calls() -> BTreeSet<String> {
     allowed
 }
 
-/// Every system call of an exporter that probes, polls, discovers, scans, serves and reloads.
+/// A commit log that holds a delete in 2100.
+fn future_segment() -> TempDir {
+    let delete = mutation(
+        7,
+        b"key",
+        &[Update::partition_delete(1, 4_102_444_800_000_000)],
+    );
+    let (folder, segment) = (TempDir::new().unwrap(), SegmentFile::new(7, None));
+    let bytes = segment.section(&[delete]).bytes;
+    fs::write(folder.path().join("CommitLog-7-1.log"), bytes).unwrap();
+    folder
+}
+
+/// Every system call of an exporter that uses each kind of source, serves and reloads.
 fn trace() -> String {
     let folder = TempDir::new().unwrap();
     let (log, listed) = (folder.path().join("log"), folder.path().join("peers.json"));
     let (peer, server, closed) = (Exporter::start(""), Chronyd::local(), free_address());
     fs::write(&listed, format!(r#"[{{"targets": ["{}"]}}]"#, peer.peers)).unwrap();
-    let data = future_sstable();
+    let (data, commit_log) = (future_sstable(), future_segment());
     let config = format!(
         r#"
         ntp.servers = ["{server}"]
         sstables = {{ directories = [{data:?}], interval = "1s" }}
+        commit_log.directory = {commit_log:?}
         cassandra = [{{ name = "c", nodes = ["{closed}"] }}]
         postgres = [{{ name = "p", host = "localhost", port = {port}, dbname = "d", user = "u" }}]
         [peers]
@@ -64,6 +79,7 @@ fn trace() -> String {
         "#,
         server = server.address,
         data = data.path(),
+        commit_log = commit_log.path(),
         port = closed.port(),
     );
 
@@ -76,14 +92,22 @@ fn trace() -> String {
     let mut exporter = exporter.env("WATCHDOG_USEC", "30000000").start();
     exporter.scrape_until("every source has been tried", |scrape| {
         let has = |name| !scrape.all(name, &[]).is_empty();
+        let has_with = |name, label| !scrape.all(name, &[label]).is_empty();
+        let finds = |source| {
+            has_with(
+                "clockskew_stored_future_timestamp_seconds",
+                ("source", source),
+            )
+        };
+        let refused = |name| {
+            let labels = [("database", name), ("reason", "connect")];
+            scrape.get("clockskew_stored_down_info", &labels).is_some()
+        };
         has("clockskew_relative_skew_seconds")
             && has("clockskew_ntp_offset_seconds")
             && has("clockskew_kernel_max_error_seconds")
-            && has("clockskew_stored_future_timestamp_seconds")
-            && scrape
-                .all("clockskew_stored_down_info", &[("reason", "connect")])
-                .len()
-                == 2
+            && ["sstable", "commitlog"].into_iter().all(finds)
+            && ["c", "p"].into_iter().all(refused)
     });
     exporter.get("/");
     exporter.reload(&config);
@@ -111,6 +135,33 @@ fn systemd_finds_nothing_wrong_with_the_unit_and_rates_it_hardened() {
             .arg(repository(UNIT)),
     );
     assert_eq!(setting("CapabilityBoundingSet"), [""]);
+}
+
+#[test]
+#[ignore = "needs systemd-analyze; run tests/run"]
+fn the_drop_in_adds_cassandras_group_and_leaves_the_files_read_only() {
+    let folder = TempDir::new().unwrap();
+    let unit = folder.path().join("clockskew-exporter.service");
+    fs::write(
+        &unit,
+        text(UNIT).replace("/usr/bin/clockskew-exporter", BINARY),
+    )
+    .unwrap();
+    let drop_ins = unit.with_extension("service.d");
+    fs::create_dir(&drop_ins).unwrap();
+    fs::copy(
+        repository("deploy/systemd/cassandra.conf"),
+        drop_ins.join("cassandra.conf"),
+    )
+    .unwrap();
+
+    // At this level it prints the unit as it has understood it.
+    let mut verify = tool("systemd-analyze");
+    verify.env("SYSTEMD_LOG_LEVEL", "debug");
+    let merged = succeed(verify.args(["verify", "--recursive-errors=no"]).arg(&unit));
+    for line in ["SupplementaryGroups: cassandra", "ProtectSystem: strict"] {
+        assert!(merged.contains(line), "{merged}");
+    }
 }
 
 #[test]

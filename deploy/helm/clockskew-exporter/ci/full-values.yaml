@@ -29,6 +29,11 @@ sstables:
   hostPaths: [/var/lib/cassandra/data, /mnt/disk 2/data]
   exclude: [shop.reservations]
   interval: 1m
+commitLog:
+  hostPath: /mnt/fast disk/commitlog
+  showKeys: true
+  exclude: [shop.leases]
+  memory: 48MiB
 webConfigSecret: web-config
 drill:
   offset: -200ms

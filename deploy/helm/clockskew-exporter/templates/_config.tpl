@@ -57,6 +57,13 @@ directories = {{ toJson . }}
 {{- include "clockskew.tomlKeys" (omit $.Values.sstables "hostPaths") }}
 {{- end }}
 
+{{- with (.Values.commitLog).hostPath }}
+
+[commit_log]
+directory = {{ toJson . }}
+{{- include "clockskew.tomlKeys" (omit $.Values.commitLog "hostPath") }}
+{{- end }}
+
 {{- with .Values.extraConfig }}
 
 {{ trim . }}

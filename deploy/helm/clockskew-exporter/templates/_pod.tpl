@@ -72,6 +72,13 @@ spec:
       resources: {{- toYaml $values.resources | nindent 8 }}
       securityContext: {{- toYaml $values.securityContext | nindent 8 }}
       {{- $secrets := dict "keys" $values.peers.keySecret "web" $values.webConfigSecret }}
+      {{- $hostPaths := dict }}
+      {{- range $index, $path := $values.sstables.hostPaths }}
+      {{- $_ := set $hostPaths (printf "sstables-%d" $index) $path }}
+      {{- end }}
+      {{- with ($values.commitLog).hostPath }}
+      {{- $_ := set $hostPaths "commit-log" . }}
+      {{- end }}
       volumeMounts:
         - name: config
           mountPath: /etc/clockskew-exporter/config
@@ -83,8 +90,8 @@ spec:
           readOnly: true
         {{- end }}
         {{- end }}
-        {{- range $index, $path := $values.sstables.hostPaths }}
-        - name: sstables-{{ $index }}
+        {{- range $volume, $path := $hostPaths }}
+        - name: {{ $volume }}
           mountPath: {{ quote $path }}
           mountPropagation: HostToContainer
           readOnly: true
@@ -104,8 +111,8 @@ spec:
         defaultMode: 288 # 0440
     {{- end }}
     {{- end }}
-    {{- range $index, $path := $values.sstables.hostPaths }}
-    - name: sstables-{{ $index }}
+    {{- range $volume, $path := $hostPaths }}
+    - name: {{ $volume }}
       hostPath:
         path: {{ quote $path }}
         type: Directory
