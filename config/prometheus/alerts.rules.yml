@@ -837,6 +837,16 @@ groups:
           runbook: docs/runbook.md#clockskewreloadfailed
           runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewreloadfailed'
 
+      - alert: ClockSkewExporterPanicked
+        expr: max by (cluster, instance) (clockskew_panics_total > 0)
+        labels:
+          severity: warning
+        annotations:
+          summary: A part of the exporter on {{ $labels.instance }} has panicked
+          description: That is a bug. The part was restarted, and the log says where it failed.
+          runbook: docs/runbook.md#clockskewexporterpanicked
+          runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewexporterpanicked'
+
       - alert: ClockSkewDiscoveryFailing
         expr: |
           count by (cluster, mechanism, source) (

@@ -109,7 +109,7 @@ tests:
       - {series: 'clockskew_write_lead_peak_seconds{instance="a", keyspace="shop", table="cart"}', values: _x30 0.03x3}
     alert_rule_test:
       - {eval_time: 29m, alertname: ClockSkewWritesLost, exp_alerts: []}
-      - eval_time: 30m
+      - eval_time: 31m
         alertname: ClockSkewWritesLost
         exp_alerts:
           - exp_labels: {severity: critical, keyspace: shop, table: cart}

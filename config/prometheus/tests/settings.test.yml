@@ -80,3 +80,20 @@ tests:
               description: The last good list is in use, so new peers are not probed.
               runbook: docs/runbook.md#clockskewdiscoveryfailing
               runbook_url: https://runbooks.example/clockskew#clockskewdiscoveryfailing
+
+  - name: a panic warns until the exporter is restarted
+    interval: 1m
+    input_series:
+      - {series: 'clockskew_panics_total{instance="a"}', values: 0 1 1 0}
+    alert_rule_test:
+      - {eval_time: 0m, alertname: ClockSkewExporterPanicked, exp_alerts: []}
+      - eval_time: 2m
+        alertname: ClockSkewExporterPanicked
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations:
+              summary: A part of the exporter on a has panicked
+              description: That is a bug. The part was restarted, and the log says where it failed.
+              runbook: docs/runbook.md#clockskewexporterpanicked
+              runbook_url: https://runbooks.example/clockskew#clockskewexporterpanicked
+      - {eval_time: 3m, alertname: ClockSkewExporterPanicked, exp_alerts: []}
