@@ -78,7 +78,12 @@ inhibit_rules:
     target_matchers: ['alertname =~ "ClockSkew(FutureDataFound|FutureDataRemains)"']
     equal: [cluster, database, keyspace, table]
 
-  - source_matchers: ['alertname =~ "ClockSkew(WritesLost|FutureDataFound)"', 'database = ""']
+  - source_matchers: ['alertname = "ClockSkewWritesLost"']
+    target_matchers: ['alertname = "ClockSkewWriterAhead"']
+    equal: [cluster, keyspace, table]
+
+  # This one lasts only 15 minutes, so it can speak for the same writer in every table.
+  - source_matchers: ['alertname = "ClockSkewFutureDataFound"', 'database = ""']
     target_matchers: ['alertname = "ClockSkewWriterAhead"']
     equal: [cluster]
 

@@ -523,7 +523,8 @@ groups:
           runbook_url: '{{ or $externalLabels.clockskew_runbook "https://runbooks.example/clockskew" }}#clockskewwriteslost'
 
       # One blip touches two scrapes at most. Once it fires, any future write keeps it firing. It
-      # does not start on writes that a page for a clock has already explained.
+      # does not start on writes that a page for a clock has already explained, nor in the first
+      # 15 minutes of another table's losses, which are likely to be the same writer's.
       - alert: ClockSkewWriterAhead
         expr: |
           max by (cluster, keyspace, table) (
@@ -531,6 +532,13 @@ groups:
                 unless on (cluster) (instance:clockskew_offset_spread_seconds:widest or cluster_page:clockskew_due:info)
                 unless on (cluster) max_over_time(
                   ALERTS{alertname=~"ClockSkew(OverBudget|ZoneOffTier|StampingAhead)", alertstate="firing"}[5m]
+                )
+                unless on (cluster, keyspace, table) (
+                  table:clockskew_writes_future:changes5m
+                  and on (cluster) (
+                    ALERTS{alertname="ClockSkewWritesLost"} unless ALERTS{alertname="ClockSkewWritesLost"} offset 15m
+                  )
+                  unless on (cluster, keyspace, table) ALERTS{alertname="ClockSkewWritesLost"}
                 )
             or
               table:clockskew_writes_future:changes5m

@@ -134,3 +134,35 @@ tests:
               description: At least 1 write was acknowledged and lost, because an earlier write to the same cell was stamped in the future. The status page of a replica lists the partitions.
               runbook: docs/runbook.md#clockskewwriteslost
               runbook_url: https://runbooks.example/clockskew#clockskewwriteslost
+
+  - name: one table's losses speak for a writer to another for 15 minutes only
+    interval: 1m
+    input_series:
+      - {series: 'clockskew_writes_superseded_total{instance="a", keyspace="shop", table="cart", kind="shadowed"}', values: 1+1x17}
+      - {series: 'clockskew_writes_future_total{instance="a", keyspace="shop", table="cart"}', values: 1+1x17}
+      - {series: 'clockskew_writes_future_total{instance="a", keyspace="shop", table="orders"}', values: 1+1x17}
+    alert_rule_test:
+      - eval_time: 14m
+        alertname: ClockSkewWriterAhead
+        exp_alerts:
+          - exp_labels: {severity: critical, keyspace: shop, table: cart}
+            exp_annotations:
+              summary: A writer to shop.cart is ahead
+              description: Writes keep arriving with timestamps in the future, and any later write to their cells is lost until then. Look for a client that runs no exporter.
+              runbook: docs/runbook.md#clockskewwriterahead
+              runbook_url: https://runbooks.example/clockskew#clockskewwriterahead
+      - eval_time: 17m
+        alertname: ClockSkewWriterAhead
+        exp_alerts:
+          - exp_labels: {severity: critical, keyspace: shop, table: cart}
+            exp_annotations:
+              summary: A writer to shop.cart is ahead
+              description: Writes keep arriving with timestamps in the future, and any later write to their cells is lost until then. Look for a client that runs no exporter.
+              runbook: docs/runbook.md#clockskewwriterahead
+              runbook_url: https://runbooks.example/clockskew#clockskewwriterahead
+          - exp_labels: {severity: critical, keyspace: shop, table: orders}
+            exp_annotations:
+              summary: A writer to shop.orders is ahead
+              description: Writes keep arriving with timestamps in the future, and any later write to their cells is lost until then. Look for a client that runs no exporter.
+              runbook: docs/runbook.md#clockskewwriterahead
+              runbook_url: https://runbooks.example/clockskew#clockskewwriterahead
