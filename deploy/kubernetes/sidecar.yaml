@@ -28,7 +28,7 @@ metadata:
     app.kubernetes.io/name: cassandra-clockskew
 spec:
   clusterIP: None
-  # A pod is unready while Cassandra starts or struggles, and its clock matters then too.
+  # A pod is unready while Cassandra starts or its gate is shut, and its clock matters then too.
   publishNotReadyAddresses: true
   selector:
     app.kubernetes.io/name: cassandra
@@ -68,7 +68,7 @@ spec:
             - name: data
               mountPath: /var/lib/cassandra
 
-        # Copy this container. It has no probes, so that a slow exporter cannot make the pod unready.
+        # Copy this container.
         - name: clockskew-exporter
           # The image that you built from deploy/Dockerfile.
           image: registry.example/clockskew-exporter:0.1.0
@@ -81,6 +81,15 @@ spec:
             - name: clockskew-probe
               containerPort: 10123
               protocol: UDP
+          # The pod leaves its Services while its clock is proven wrong, and also while this
+          # container is down. See docs/gate.md.
+          readinessProbe:
+            httpGet:
+              path: /-/gate
+              port: clockskew-http
+            periodSeconds: 2
+            timeoutSeconds: 2
+            failureThreshold: 2
           resources:
             requests:
               cpu: 10m

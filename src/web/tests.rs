@@ -10,7 +10,7 @@ use super::{Exporter, routes};
 use crate::clock::Clock;
 use crate::config::Settings;
 use crate::daemon::Prober;
-use crate::model::{ClockEvent, ClockEventKind, HistoryPoint, NodeId, Snapshot, Warning};
+use crate::model::{ClockEvent, ClockEventKind, Gate, HistoryPoint, NodeId, Snapshot, Warning};
 use crate::skew::{Interval, Nanos, Spread, WallTime};
 
 struct Fixed {
@@ -84,6 +84,22 @@ async fn while_the_prober_is_stuck_every_route_fails_with_the_cause_and_no_figur
             "{body}"
         );
     }
+}
+
+#[tokio::test]
+async fn the_gate_is_open_when_it_cannot_tell_and_once_a_task_has_died() {
+    let (status, body) = get("/-/gate", |it| it.ready = false).await;
+    assert!(status == 200 && body.contains("Cannot tell"), "{body}");
+
+    let shut = |it: &mut Fixed| it.snapshot.node.gate = Gate::Held(Nanos::from_secs(12));
+    let (status, body) = get("/-/gate", shut).await;
+    assert!(status == 503 && body.contains("opens in 12 s"), "{body}");
+    let died = |it: &mut Fixed| {
+        shut(it);
+        it.health = Err("the prober stopped".into());
+    };
+    let (status, body) = get("/-/gate", died).await;
+    assert!(status == 200 && body.contains("the prober stopped"), "{body}");
 }
 
 #[tokio::test]

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Root;
 use crate::alerts::shipped::{items, text};
-use crate::support::{exporter_command, succeed};
+use crate::support::{Exporter, exporter_command, succeed, wait_until};
 
 /// The entries that the chart's values ask of the user's Secrets.
 const SECRET: [(&str, &str); 2] = [
@@ -129,4 +129,26 @@ fn the_sidecar_is_validly_configured_and_discovers_its_own_service() {
 
     let name = manifests.service_name("default") + ".";
     assert_eq!(manifests.config()["peers"]["dns"][0]["name"], name);
+}
+
+#[test]
+fn the_sidecars_readiness_probe_fails_on_the_wrong_host_alone() {
+    let manifests = Manifests::parse(&text("deploy/kubernetes/sidecar.yaml"));
+    let pod = &manifests.first("StatefulSet")["spec"]["template"]["spec"];
+    let container = items(&pod["containers"]).last().unwrap();
+    let probe = &container["readinessProbe"]["httpGet"];
+    let mut ports = items(&container["ports"]).iter();
+    let port = ports.find(|port| port["name"] == probe["port"]).unwrap();
+    assert_eq!(port["protocol"], "TCP");
+    // Or the others would lose sight of a pod as soon as its gate shuts.
+    assert_eq!(manifests.first("Service")["spec"]["publishNotReadyAddresses"], true);
+
+    let hosts = Exporter::mesh(["0s", "0s", "200ms"]);
+    let ask = |host: &Exporter| host.get(probe["path"].as_str().unwrap());
+    wait_until("the fast host is unready", || {
+        hosts.each_ref().map(|host| ask(host).status) == [200, 200, 503]
+    });
+    let answer = ask(&hosts[0]);
+    assert_eq!(answer.header("cache-control"), Some("no-store"));
+    assert!(answer.body.starts_with("Open.\nOver budget"), "{answer:?}");
 }
