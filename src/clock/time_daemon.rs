@@ -28,6 +28,8 @@ const SHORTEST_LIMIT: Nanos = Nanos::from_secs(10);
 /// This many acts of steering, in this time, are more than the end of one correction.
 const STEADY_ACTS: usize = 3;
 const STEADY_WINDOW: Nanos = Nanos::from_secs(30);
+/// Such a daemon acts about once a second.
+const FIRST_ACT: Nanos = Nanos::from_secs(2);
 
 #[derive(Clone, Debug)]
 pub struct TimeDaemonWatch {
@@ -97,11 +99,14 @@ impl TimeDaemonWatch {
         let since = |moment: Uptime| (now - moment).max(Nanos::ZERO);
         let is_steering = self.steered_at.is_some_and(|at| since(at) <= STEADY_WINDOW);
         let is_silent = self.latest >= UNSYNCHRONISED || since(self.anchor.0) > self.limit();
+        let time_to_show = match self.acts.is_empty() {
+            true => FIRST_ACT,
+            false => STEADY_WINDOW,
+        };
         TimeDaemon {
             up: match (is_steering, is_silent) {
                 (true, _) => Some(true),
-                // Steering takes a few seconds to show.
-                (false, true) => (since(self.began) > SHORTEST_LIMIT).then_some(false),
+                (false, true) => (since(self.began) > time_to_show).then_some(false),
                 (false, false) => self.seen_alive.then_some(true),
             },
             silence: since(self.steered_at.unwrap_or(self.anchor.0)),
@@ -185,7 +190,8 @@ mod tests {
 
     #[test]
     fn a_saturated_error_is_dead_once_steering_would_have_shown() {
-        assert_eq!(steering_verdicts(&[])[10..12], [None, Some(false)]);
+        assert_eq!(first_dead(&steering_verdicts(&[])), Some(3));
+        assert_eq!(first_dead(&steering_verdicts(&[1])), Some(31));
     }
 
     #[test]

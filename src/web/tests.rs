@@ -99,7 +99,10 @@ async fn the_gate_is_open_when_it_cannot_tell_and_once_a_task_has_died() {
         it.health = Err("the prober stopped".into());
     };
     let (status, body) = get("/-/gate", died).await;
-    assert!(status == 200 && body.contains("the prober stopped"), "{body}");
+    assert!(
+        status == 200 && body.contains("the prober stopped"),
+        "{body}"
+    );
 }
 
 #[tokio::test]

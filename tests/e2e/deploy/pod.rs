@@ -141,7 +141,10 @@ fn the_sidecars_readiness_probe_fails_on_the_wrong_host_alone() {
     let port = ports.find(|port| port["name"] == probe["port"]).unwrap();
     assert_eq!(port["protocol"], "TCP");
     // Or the others would lose sight of a pod as soon as its gate shuts.
-    assert_eq!(manifests.first("Service")["spec"]["publishNotReadyAddresses"], true);
+    assert_eq!(
+        manifests.first("Service")["spec"]["publishNotReadyAddresses"],
+        true
+    );
 
     let hosts = Exporter::mesh(["0s", "0s", "200ms"]);
     let ask = |host: &Exporter| host.get(probe["path"].as_str().unwrap());
