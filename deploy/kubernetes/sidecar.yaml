@@ -82,7 +82,8 @@ spec:
               containerPort: 10123
               protocol: UDP
           # The pod leaves its Services while its clock is proven wrong, and also while this
-          # container is down. See docs/gate.md.
+          # container is down. With TLS or passwords it needs `scheme` and `httpHeaders`, or every
+          # pod becomes unready. See docs/gate.md.
           readinessProbe:
             httpGet:
               path: /-/gate
