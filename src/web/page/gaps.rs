@@ -4,11 +4,11 @@ use maud::{Markup, html};
 
 use super::numbers::{amount, percent};
 use super::parts::{figures, section};
-use super::writes::label;
-use crate::model::{Assessment, GapReport, WritesReport};
+use super::writes::{cannot_tell, label};
+use crate::model::{Assessment, GapReport, StoreDoubt, WritesReport};
 use crate::skew::Nanos;
 
-pub fn render(report: &WritesReport, node: &Assessment) -> Markup {
+pub fn render(report: &WritesReport, doubt: Option<&StoreDoubt>, node: &Assessment) -> Markup {
     let mut tables: Vec<_> = (report.tables.iter())
         .filter_map(|table| Some((table, table.gaps.as_ref()?)))
         .collect();
@@ -19,7 +19,9 @@ pub fn render(report: &WritesReport, node: &Assessment) -> Markup {
     let budget = format!("Within the {} budget", node.budget);
     let heads = ["Overwrites", "99.9% exceed", &budget, "Within the spread"];
     let body = html! {
-        @if rows.is_empty() && !report.sight.has_schema {
+        @if rows.is_empty() && doubt.is_some() {
+            (cannot_tell())
+        } @else if rows.is_empty() && !report.sight.has_schema {
             p .empty { "This takes a schema, and so a " code { "[[cassandra]]" } " login." }
         } @else if rows.is_empty() {
             p .empty { "No overwrite has been seen." }

@@ -19,7 +19,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use self::numbers::in_utc;
 use self::summary::Headline;
 use self::tone::{Tone, icon};
-use crate::model::Snapshot;
+use crate::model::{Snapshot, Store};
 
 // The only markup that is not escaped.
 const STYLE: PreEscaped<&str> = PreEscaped(include_str!("assets/page.css"));
@@ -94,12 +94,14 @@ fn banners() -> Markup {
 fn contents(snapshot: &Snapshot, headline: &Headline, is_measuring: bool) -> Markup {
     let node = &snapshot.node;
     let (sources, writes) = (&node.stored.sources, node.stored.writes.as_ref());
+    let log = sources.iter().find(|it| it.source == Store::CommitLog);
+    let doubt = log.and_then(|log| log.failure.as_ref());
     let details = [
         notices::render(snapshot),
         clocks::render(node),
         history::render(node),
-        writes.map(writes::render).unwrap_or_default(),
-        writes.map(|it| gaps::render(it, node)).unwrap_or_default(),
+        writes.map_or_else(Markup::default, |it| writes::render(it, doubt)),
+        writes.map_or_else(Markup::default, |it| gaps::render(it, doubt, node)),
         stored::render(sources),
         clients::render(sources),
         host::render(node),

@@ -9,19 +9,22 @@ use super::parts::{Item, Notice, breakable, figures, items, section};
 use super::stored::table_name;
 use super::tone::Tone;
 use crate::label::Label;
-use crate::model::{Missed, PartitionWrite, TableReport, UpdateState, WriteKind, WritesReport};
+use crate::model::{
+    Missed, PartitionWrite, StoreDoubt, TableReport, UpdateState, WriteKind, WritesReport,
+};
 
 const ID: &str = "writes";
 
-pub fn render(report: &WritesReport) -> Markup {
+/// `doubt` is why the log is not followed in full, if it is not.
+pub fn render(report: &WritesReport, doubt: Option<&StoreDoubt>) -> Markup {
     let tables = &report.tables;
     let body = html! {
-        (counts(report))
+        (counts(report, doubt))
         (partitions("Future writes still in force", tables, |it| &it.ahead, ahead))
         (partitions("Last lost writes", tables, |it| &it.lost, lost))
         article #sight {
             h3 { "Out of sight" }
-            @for limit in limits(report) { p .note { (limit) } }
+            @for limit in limits(report, doubt) { p .note { (limit) } }
         }
     };
     section(
@@ -61,7 +64,12 @@ pub fn label(table: &TableReport) -> Markup {
     }
 }
 
-fn counts(report: &WritesReport) -> Markup {
+/// In place of "nothing was seen", which would read as good news.
+pub fn cannot_tell() -> Markup {
+    html! { p .empty { (Tone::Unknown.badge("cannot tell")) " The log is not followed in full." } }
+}
+
+fn counts(report: &WritesReport, doubt: Option<&StoreDoubt>) -> Markup {
     let alarming = |count| html! { @if count > 0 { b .over { (amount(count)) } } @else { "0" } };
     let row = |table: &TableReport| {
         let lead = html! { @if let Some(lead) = table.lead_peak { (lead) } @else { "–" } };
@@ -76,7 +84,9 @@ fn counts(report: &WritesReport) -> Markup {
     let updates = &report.sight.updates;
     let seen = updates.get(UpdateState::Read) + updates.get(UpdateState::WithoutSchema);
     html! {
-        @if rows.is_empty() {
+        @if rows.is_empty() && doubt.is_some() {
+            (cannot_tell())
+        } @else if rows.is_empty() {
             p .empty { "No lost, future or late write was seen in " (counted(seen, "update")) "." }
         } @else {
             (figures(["Lost", "Future", "Recent lead", "Late"], &rows))
@@ -148,15 +158,17 @@ fn kind(kind: WriteKind) -> &'static str {
 }
 
 /// Why finding nothing may not mean that nothing happened.
-fn limits(report: &WritesReport) -> impl Iterator<Item = String> {
+fn limits(report: &WritesReport, doubt: Option<&StoreDoubt>) -> impl Iterator<Item = String> {
     let sight = &report.sight;
-    let leads = match report.unseen_lead {
-        Some(lead) => {
-            format!("A lead under {lead} can pass unseen, with the writes that it hides.")
-        }
-        None => "There is no trusted time, so no lead can be seen.".to_owned(),
+    let leads = match (doubt, report.unseen_lead) {
+        (Some(doubt), _) => format!("Any lead can pass unseen: {doubt}."),
+        (None, Some(lead)) => format!(
+            "A lead under {lead} can pass unseen, with the writes that it hides. \
+             Writes show in the log up to {} late.",
+            sight.lag
+        ),
+        (None, None) => "There is no trusted time, so no lead can be seen.".to_owned(),
     };
-    let lag = format!("{leads} Writes show in the log up to {} late.", sight.lag);
     let is_sampled = report.tables.iter().any(|table| table.sampled < 1.0);
     let standing = [
         (
@@ -176,7 +188,7 @@ fn limits(report: &WritesReport) -> impl Iterator<Item = String> {
     ];
     let standing = standing.into_iter().filter(|&(applies, _)| applies);
     let standing = standing.map(|(_, text)| text.to_owned());
-    [lag].into_iter().chain(standing).chain(skipped(report))
+    [leads].into_iter().chain(standing).chain(skipped(report))
 }
 
 fn skipped(WritesReport { sight, .. }: &WritesReport) -> Option<String> {

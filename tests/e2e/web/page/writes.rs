@@ -50,3 +50,24 @@ fn a_future_delete_and_the_writes_it_hides_are_listed_with_their_key_only_on_req
     exporter.reload(database.config() + "show_keys = true");
     tab.wait_for_text("#writes li", &format!("{TOKEN}; key 0x7a6fc3ab"));
 }
+
+#[test]
+#[ignore = "needs Chromium; run tests/run"]
+fn a_log_that_cannot_be_read_is_never_shown_as_one_without_lost_writes() {
+    let database = Database::new();
+    let _segment = database.mapped(1);
+    let exporter = follow(&database.config());
+    let mut tab = Tab::open(&exporter.url("/"));
+    tab.wait_for_text("#writes", "No lost, future or late write was seen");
+
+    drop(database);
+    let writes = tab.wait_for_text("#writes", "Any lead can pass unseen: ");
+    assert!(
+        !writes.contains("No lost") && !writes.contains("A lead under"),
+        "{writes}"
+    );
+    assert_eq!(
+        tab.text(":is(#writes, #gaps) .badge"),
+        "cannot tell cannot tell"
+    );
+}
