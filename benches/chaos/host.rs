@@ -19,7 +19,9 @@ use crate::commit_log::Segment;
 use crate::data_directory::{DataDirectory, now_micros};
 use crate::peers::Peer;
 use crate::support::faults::Mounts;
-use crate::support::{BINARY, Exporter, Metrics, Process, Signal, free_address, http, wait_until};
+use crate::support::{
+    BINARY, Chronyd, Exporter, Metrics, Process, Signal, free_address, http, wait_until,
+};
 
 // The usual sizes.
 const PEERS: usize = 16;
@@ -47,12 +49,15 @@ pub struct Host {
     pub files: Files,
     _data: DataDirectory,
     _name_server: UdpSocket,
+    /// With most peers down, only a server can give the trusted time that stored data needs.
+    _tier: Chronyd,
 }
 
 impl Host {
     /// Returns once every source works.
     pub fn start(mounts: Mounts, scale: usize) -> Self {
         let name_server = mounts.silence_dns("");
+        let tier = Chronyd::with_offset(0.0);
         let runtime = runtime::Builder::new_current_thread()
             .enable_io()
             .build()
@@ -90,6 +95,8 @@ impl Host {
             .open(files.path("log"));
         let node = Process::spawn(
             Command::new("sh")
+                // Symbols for a backtrace would stay in memory.
+                .env("RUST_BACKTRACE", "0")
                 .current_dir(files.path(""))
                 .args(["-c", r#"exec prlimit "$@" 2>log"#, "sh"])
                 .args(LIMITS)
@@ -98,6 +105,7 @@ impl Host {
                     "--config.file=config.toml",
                     "--web.config.file=web.yml",
                 ])
+                .arg(format!("--ntp={}", tier.address))
                 .arg(format!("--web.listen-address={web}"))
                 .arg(format!("--peers.listen-address={probes}")),
         );
@@ -115,6 +123,7 @@ impl Host {
             files,
             _data: data,
             _name_server: name_server,
+            _tier: tier,
         };
         host.hang_up_during_first_read();
         wait_until("it is ready", || http::is_ok(&host.url("/-/ready")));

@@ -75,8 +75,7 @@ pub fn read(path: &Path) -> Result<Settings, Error> {
 }
 
 pub fn parse(path: &Path, text: &str) -> Result<Settings, Error> {
-    let document = Document::parse(path, text)?;
-    let file: File = document.deserialize()?;
+    let (document, file) = Document::read::<File>(path, text)?;
     let stored = stored::Settings {
         sstables: file.sstables.0,
         commit_log: file.commit_log.map(|table| table.0),

@@ -7,6 +7,10 @@ pub const DISCOVERY_FILE_BYTES: u64 = 8 << 20;
 /// That one file pattern may look at.
 pub const DIRECTORY_ENTRIES: usize = 500_000;
 
+/// Enough for the longest list, with a `[[peers.targets]]` table and a zone for each target.
+pub const TOML_TABLES: usize = 210_000;
+pub const TOML_TOKENS: usize = 1_400_000;
+
 /// Enough for the longest list with a group and several labels for each target.
 pub const YAML_NODES: usize = 2_000_000;
 pub const YAML_DEPTH: usize = 32;

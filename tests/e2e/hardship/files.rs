@@ -33,6 +33,22 @@ fn a_small_file_that_stands_for_a_huge_list_is_refused_and_the_last_good_list_st
 }
 
 #[test]
+fn a_small_configuration_that_stands_for_a_huge_one_is_refused_within_the_cap() {
+    let node = Exporter::builder().under(limited(&["--as=536870912"]));
+    let node = node.start();
+    let tables = |count| format!("x = [{}]", "{a.a.a.a.a.a.a.a.a.a=1},".repeat(count));
+    for (config, refusal) in [
+        (tables(170_000), "limit of 210000 tables"),
+        (tables(20_000), "unknown key"),
+        ("=".repeat(4_000_000), "limit of 1400000 words"),
+    ] {
+        node.reload(config);
+        node.wait_for_log(refusal);
+    }
+    assert_eq!(node.get("/-/healthy").status, 200);
+}
+
+#[test]
 fn a_key_file_with_bare_carriage_returns_gives_the_same_keys() {
     let folder = TempDir::new().unwrap();
     let lines = [

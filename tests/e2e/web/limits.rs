@@ -6,7 +6,7 @@ use std::net::TcpStream;
 
 use crate::support::{Exporter, Metrics, PATIENCE};
 
-/// As `docs/web.md` states it.
+/// As `docs/limits.md` states it.
 const CONNECTIONS: usize = 128;
 const PROBES: &str = "clockskew_peer_probes_total";
 
