@@ -7,8 +7,8 @@ use std::net::IpAddr;
 use serde::Serialize;
 
 use super::{
-    ClockEventKind, Doubt, Failure, Finding, Lead, PeerState, Reason, Scope, ServerState, Store,
-    StoreDoubt, Target,
+    ClockEventKind, Diagnosis, Doubt, Failure, Finding, Gate, Lead, PeerState, Reason, Scope,
+    ServerState, Store, StoreDoubt, Target, Upstream,
 };
 use crate::label::labels;
 use crate::skew::{Interval, Nanos, Verdict, WallTime};
@@ -33,6 +33,8 @@ labels! {
     pub enum EventKind {
         Verdict = "verdict",
         Outlier = "outlier",
+        LikelyCause = "likely_cause",
+        Gate = "gate",
         Step = "step",
         Jump = "jump",
         Suspend = "suspend",
@@ -40,6 +42,7 @@ labels! {
         Peer = "peer",
         Server = "server",
         TimeDaemon = "time_daemon",
+        TimeSource = "time_source",
         UserspaceStamps = "userspace_stamps",
         Scan = "scan",
         FutureData = "future_data",
@@ -68,6 +71,12 @@ pub enum Fact {
         #[serde(rename = "offset_seconds")]
         offset: Option<Nanos>,
     },
+    LikelyCause {
+        diagnosis: Option<Diagnosis>,
+    },
+    Gate {
+        gate: Gate,
+    },
     Clock {
         #[serde(skip)]
         kind: ClockEventKind,
@@ -93,6 +102,11 @@ pub enum Fact {
     },
     TimeDaemon {
         up: bool,
+    },
+    TimeSource {
+        /// Whether chronyd answers.
+        up: bool,
+        source: Option<Upstream>,
     },
     UserspaceStamps {},
     Scan {
@@ -155,6 +169,8 @@ impl Fact {
         let (kind, names) = match self {
             Self::Verdict { scope, .. } => (EventKind::Verdict, vec![scope.to_string()]),
             Self::Outlier { peer, .. } => (EventKind::Outlier, host(peer)),
+            Self::LikelyCause { .. } => (EventKind::LikelyCause, Vec::new()),
+            Self::Gate { .. } => (EventKind::Gate, Vec::new()),
             Self::Clock { kind, peer, .. } => ((*kind).into(), host(peer)),
             Self::Peer { peer, .. } => (EventKind::Peer, vec![peer.to_string()]),
             Self::Server {
@@ -164,6 +180,7 @@ impl Fact {
                 (EventKind::Server, vec![server.to_string(), address])
             }
             Self::TimeDaemon { .. } => (EventKind::TimeDaemon, Vec::new()),
+            Self::TimeSource { .. } => (EventKind::TimeSource, Vec::new()),
             Self::UserspaceStamps {} => (EventKind::UserspaceStamps, Vec::new()),
             Self::Scan {
                 source, database, ..

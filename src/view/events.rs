@@ -6,6 +6,7 @@ use super::sentence::sentence;
 use super::table::printable;
 use crate::model::{
     Assessment, ClockEvent, Doubt, Event, Fact, Naming, PeerState, ServerState, Store, Target,
+    Upstream,
 };
 use crate::skew::{Nanos, Verdict};
 
@@ -66,6 +67,12 @@ fn word(event: &Event, assessment: &Assessment) -> (Level, String) {
                 (_, None) => warn(&format!("{host} was an outlier, and is no longer measured")),
             }
         }
+        Fact::LikelyCause { diagnosis: None } => info("the likely cause no longer applies"),
+        Fact::LikelyCause {
+            diagnosis: Some(it),
+        } => warn(&format!("this host's clock is wrong; likely cause: {it}")),
+        Fact::Gate { gate } if gate.is_open() => info("the gate has opened"),
+        Fact::Gate { .. } => warn("the gate has shut"),
         Fact::Clock { kind, peer, size } => {
             let event = ClockEvent {
                 kind: *kind,
@@ -92,6 +99,12 @@ fn word(event: &Event, assessment: &Assessment) -> (Level, String) {
         },
         Fact::TimeDaemon { up: true } => info("a time daemon is updating the clock"),
         Fact::TimeDaemon { up: false } => warn("no time daemon is updating the clock"),
+        Fact::TimeSource { up, source } => match (up, source) {
+            (false, _) => warn("chronyd does not answer"),
+            (true, None) => warn("chronyd follows no source"),
+            (true, Some(Upstream::Local)) => warn("chronyd follows only its own clock"),
+            (true, Some(source)) => info(&format!("chronyd follows {source}")),
+        },
         Fact::UserspaceStamps {} => {
             warn("the kernel gives no packet timestamps; userspace stamps give wider intervals")
         }

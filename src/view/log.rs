@@ -130,7 +130,13 @@ impl<'a> Fields<'a> {
                 keyspace, table, ..
             } => (it.keyspace, it.table) = (Some(&**keyspace), Some(&**table)),
             Fact::UnwatchedClients { database, .. } => it.database = Some(database),
-            Fact::TimeDaemon { .. } | Fact::UserspaceStamps {} => {}
+            Fact::LikelyCause { diagnosis } => {
+                it.reason = diagnosis.as_ref().map(|it| it.cause.as_str())
+            }
+            Fact::Gate { .. }
+            | Fact::TimeSource { .. }
+            | Fact::TimeDaemon { .. }
+            | Fact::UserspaceStamps {} => {}
         }
         it
     }

@@ -1,8 +1,8 @@
 //! What an assessment says of each subject.
 
 use crate::model::{
-    Assessment, ClockEvent, Fact, Naming, PeerReport, Scope, Stamping, StoreDoubt, StoreReport,
-    TableReport, Target,
+    Assessment, ClockEvent, Fact, Naming, PeerReport, ScanReason, Scope, Stamping, StoreDoubt,
+    StoreReport, TableReport, Target,
 };
 use crate::skew::WallTime;
 
@@ -29,7 +29,22 @@ pub fn states(before: Option<&Assessment>, now: &Assessment) -> impl Iterator<It
     let time_daemon = now.activity.clock.time_daemon.and_then(|it| it.up);
     // The first packets may miss their stamps while the kernel switches them on.
     let unstamped = before.is_some_and(is_unstamped) && is_unstamped(now);
+    let time_source = now
+        .activity
+        .clock
+        .chrony
+        .as_ref()
+        .map(|chrony| Fact::TimeSource {
+            up: chrony.up,
+            source: chrony.tracking.as_ref().map(|it| it.source.clone()),
+        });
+    let diagnosis = now.diagnosis.clone();
     verdicts(now)
+        .chain([
+            Fact::LikelyCause { diagnosis },
+            Fact::Gate { gate: now.gate },
+        ])
+        .chain(time_source)
         .chain(outliers(now))
         .chain(now.peers.iter().filter_map(peer))
         .chain(servers(now))
@@ -99,7 +114,8 @@ fn servers(now: &Assessment) -> impl Iterator<Item = Fact> {
 }
 
 fn store(report: &StoreReport) -> impl Iterator<Item = Fact> {
-    let scan = (report.failure != Some(StoreDoubt::Starting)).then(|| Fact::Scan {
+    let reason = report.failure.as_ref().map(StoreDoubt::reason);
+    let scan = (reason != Some(ScanReason::Starting)).then(|| Fact::Scan {
         source: report.source,
         database: report.database.clone(),
         failure: report.failure.clone(),

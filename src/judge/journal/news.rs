@@ -2,7 +2,10 @@
 
 use std::cmp::Ordering;
 
-use crate::model::{Doubt, Fact, Failure, Naming, PeerState, ScanReason, ServerState, StoreDoubt};
+use crate::model::{
+    Doubt, Fact, Failure, LikelyCause, Naming, PeerState, ScanReason, ServerState, StoreDoubt,
+    Upstream,
+};
 use crate::skew::{Nanos, Verdict};
 
 /// Figures change with every assessment, so only states are compared.
@@ -19,6 +22,8 @@ fn is_expected(fact: &Fact) -> bool {
         Fact::Peer { state, doubt, .. } => {
             matches!(state, PeerState::Within | PeerState::Unknown) && doubt.is_none()
         }
+        Fact::LikelyCause { diagnosis } => diagnosis.is_none(),
+        Fact::Gate { gate } => gate.is_open(),
         Fact::Scan { failure, .. } => failure.is_none(),
         Fact::DatabaseClock {
             verdict,
@@ -32,11 +37,13 @@ fn is_expected(fact: &Fact) -> bool {
 
 /// A fact without its names and figures.
 #[derive(PartialEq)]
-enum State {
+enum State<'a> {
     Only,
     Holds(bool),
     Total(u64),
     Verdict(Verdict),
+    Cause(Option<(LikelyCause, Option<&'a str>)>),
+    Source(bool, Option<&'a Upstream>),
     Outlier(Naming, Option<Ordering>),
     Peer(PeerState, Option<Failure>, Option<Doubt>),
     Server(ServerState, Option<Failure>, Option<bool>),
@@ -44,7 +51,7 @@ enum State {
     DatabaseClock { over: bool, stamps_ahead: bool },
 }
 
-fn state(fact: &Fact) -> State {
+fn state(fact: &Fact) -> State<'_> {
     match *fact {
         Fact::Clock { .. } | Fact::UserspaceStamps {} => State::Only,
         Fact::TimeDaemon { up: holds } | Fact::FutureData { found: holds, .. } => {
@@ -52,6 +59,13 @@ fn state(fact: &Fact) -> State {
         }
         Fact::UnwatchedClients { unwatched, .. } => State::Holds(unwatched > 0),
         Fact::Writes { total, .. } => State::Total(total),
+        Fact::Gate { gate } => State::Holds(gate.is_open()),
+        Fact::LikelyCause { ref diagnosis } => State::Cause(
+            diagnosis
+                .as_ref()
+                .map(|it| (it.cause, it.source.as_deref())),
+        ),
+        Fact::TimeSource { up, ref source } => State::Source(up, source.as_ref()),
         Fact::Verdict { verdict, .. } => State::Verdict(verdict),
         Fact::Outlier { state, offset, .. } => {
             State::Outlier(state, offset.map(|it| it.cmp(&Nanos::ZERO)))

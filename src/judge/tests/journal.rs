@@ -99,6 +99,34 @@ fn an_outlier_that_falls_silent_is_cleared_only_when_it_is_measured_again() {
 }
 
 #[test]
+fn the_gate_and_the_cause_are_told_when_they_change_and_not_as_they_count_down() {
+    let (diary, mut assessment) = (&mut Diary::default(), Scene::of(&[]).assess());
+    diary.note(&assessment);
+    let mut kinds = |gate, cause: Option<LikelyCause>, left| -> Vec<_> {
+        let (size, source, recovery) = (None, None, Some(ms(left)));
+        assessment.gate = gate;
+        assessment.diagnosis = cause.map(|cause| Diagnosis {
+            cause,
+            size,
+            source,
+            recovery,
+        });
+        diary.note(&assessment).iter().map(|it| it.kind).collect()
+    };
+    let (both, shut) = (
+        [EventKind::LikelyCause, EventKind::Gate],
+        Gate::Shut(ms(9.0)),
+    );
+    assert_eq!(kinds(shut, Some(LikelyCause::Paused), 9.0), both);
+    assert_eq!(kinds(shut, Some(LikelyCause::Paused), 8.0), []);
+    assert_eq!(
+        kinds(Gate::Held(ms(1.0)), Some(LikelyCause::Slewing), 7.0),
+        both[..1]
+    );
+    assert_eq!(kinds(Gate::Open, None, 0.0), both);
+}
+
+#[test]
 fn a_finding_ends_with_a_whole_scan_and_not_with_a_failed_one() {
     let diary = &mut Diary::default();
     let mut found = |scan| diary.fields(&scan, EventKind::FutureData, &["table", "found"]);

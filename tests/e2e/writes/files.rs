@@ -151,6 +151,9 @@ fn keys_are_shown_only_on_request_and_a_reload_applies_the_settings() {
     wait_until_up(&exporter);
     active.append(&entry(&write("zoë", 0)));
     wait_for_counts(&exporter, [0, 1, 0]);
+    for kind in ["future_data", "lost_writes"] {
+        assert_eq!(exporter.wait_for_log(kind)["keyspace"], "shop");
+    }
     let others = [
         exporter.scrape().text,
         exporter.log(),
