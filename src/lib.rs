@@ -4,6 +4,7 @@
 //! tests, benchmarks and fuzzers, and changes without notice.
 #![doc(hidden)]
 
+pub mod archive;
 pub mod cli;
 pub mod clock;
 pub mod config;
@@ -15,6 +16,7 @@ pub mod model;
 pub mod node;
 pub mod peers;
 pub mod probe;
+pub mod report;
 pub mod skew;
 pub mod stored;
 pub mod task;

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 const LAYERS: [&[&str]; 6] = [
     &["cli", "daemon", "config"],
     &["web", "view"],
-    &["judge"],
+    &["judge", "report"],
     &[
-        "node", "probe", "clock", "peers", "tier", "stored", "input", "task",
+        "node", "probe", "clock", "peers", "tier", "stored", "input", "task", "archive",
     ],
     &["model"],
     &["skew", "label"],

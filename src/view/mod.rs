@@ -7,6 +7,7 @@ pub mod events;
 pub mod gate;
 pub mod log;
 mod phrases;
+pub mod postmortem;
 pub mod sentence;
 pub mod table;
 mod writes;

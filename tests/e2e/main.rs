@@ -13,6 +13,7 @@ mod guest;
 mod hardship;
 mod network;
 mod release;
+mod report;
 mod sites;
 mod stored;
 mod web;

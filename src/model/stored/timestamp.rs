@@ -59,6 +59,10 @@ pub struct Lead(i128);
 impl Lead {
     pub const ZERO: Self = Self(0);
 
+    pub fn from_secs_f64(secs: f64) -> Self {
+        Self((secs * 1e9).round() as i128)
+    }
+
     pub fn exceeds(self, budget: Nanos) -> bool {
         self.0 > i128::from(budget.0)
     }

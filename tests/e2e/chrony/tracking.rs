@@ -125,6 +125,8 @@ fn a_wrong_source_is_another_server_or_a_wrong_one_as_the_tier_shows() {
         });
         let diagnosis = &host.get("/api/v1/status").json()["diagnosis"];
         assert_eq!(diagnosis["source"], "127.0.0.9");
+        host.wait_for_log("chronyd follows 127.0.0.9");
+        assert_eq!(host.wait_for_log(cause)["kind"], "likely_cause");
     }
 }
 
