@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::watch;
 
-use super::follower::{self, Follower, Simulation, Trust};
+use super::follower::{self, Follower, SimulatedClients, Simulation, Trust};
 use super::{Settings, cassandra, postgres, sstable};
 use crate::clock::Clock;
 use crate::label::Label;
@@ -66,6 +66,7 @@ enum Job {
     Sstables(sstable::Settings),
     CommitLog(follower::Plan),
     SimulatedWrites,
+    SimulatedClients,
     Cassandra(cassandra::Settings),
     Postgres(postgres::Settings),
 }
@@ -89,6 +90,7 @@ impl Job {
         (sstables.into_iter().map(Self::Sstables))
             .chain(commit_log.map(Self::CommitLog))
             .chain(simulate_writes.then_some(Self::SimulatedWrites))
+            .chain(simulate_writes.then_some(Self::SimulatedClients))
             .chain(cassandra.into_iter().map(Self::Cassandra))
             .chain(postgres.into_iter().map(Self::Postgres))
     }
@@ -100,6 +102,7 @@ impl Job {
             Self::CommitLog(_) | Self::SimulatedWrites => {
                 (Store::CommitLog, "", follower::INTERVAL)
             }
+            Self::SimulatedClients => (Store::Cql, "shop", follower::INTERVAL),
             Self::Cassandra(it) => (Store::Cql, it.name.as_str(), it.interval.0),
             Self::Postgres(it) => (Store::Postgres, it.name.as_str(), it.interval.0),
         }
@@ -119,6 +122,7 @@ impl Job {
                 let simulation = Simulation::new(clock, trust);
                 self.repeat(simulation, clock, results).await;
             }
+            Self::SimulatedClients => self.repeat(SimulatedClients, clock, results).await,
             Self::Cassandra(settings) => {
                 let scanner = cassandra::Watcher::new(settings, clock);
                 self.repeat(scanner, clock, results).await;

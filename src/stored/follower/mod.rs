@@ -19,7 +19,7 @@ use std::time::Duration;
 use self::catalogs::Catalogs;
 pub use self::entry::{Entry, SegmentName};
 pub use self::settings::{Allowance, Settings};
-pub(super) use self::simulation::Simulation;
+pub(super) use self::simulation::{SimulatedClients, Simulation};
 use self::tail::Tail;
 pub use self::tracker::Tracker;
 use super::monitor::Watch;

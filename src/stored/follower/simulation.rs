@@ -1,4 +1,4 @@
-//! An imaginary shop's writes, for `demo`. They pass through the real decoder and tracker.
+//! An imaginary shop's database, for `demo`. Its writes pass through the real decoder and tracker.
 
 use rand::RngExt;
 
@@ -6,7 +6,7 @@ use super::entry::{Entry, SegmentName};
 use super::tracker::Tracker;
 use super::{Allowance, INTERVAL, Trust};
 use crate::clock::Clock;
-use crate::model::{Scan, TableId, TableName, Yardstick};
+use crate::model::{Client, ClientScan, Scan, TableId, TableName, Yardstick};
 use crate::skew::Nanos;
 use crate::stored::commit_log::{Catalog, Layout, Version};
 use crate::stored::monitor::Watch;
@@ -112,6 +112,27 @@ impl Watch for Simulation {
         Scan {
             tables: Some(tables),
             followed: Some(followed),
+            ..Scan::default()
+        }
+    }
+}
+
+/// The host of the fast client, which runs no exporter.
+pub struct SimulatedClients;
+
+impl Watch for SimulatedClients {
+    async fn scan(&mut self) -> Scan {
+        let client = Client {
+            address: [192, 0, 2, 17].into(),
+            drivers: ["simulated driver 1.0".to_owned()].into(),
+            connections: 4,
+        };
+        Scan {
+            clients: Some(ClientScan {
+                remote: vec![client],
+                on_database_host: true,
+                ..ClientScan::default()
+            }),
             ..Scan::default()
         }
     }

@@ -42,6 +42,7 @@ fn it_needs_no_network_and_serves_five_nodes_from_the_default_port_on() {
             ["carts", "orders", "sessions"].map(shadowed) == [true, true, false]
                 && scrape.sum("clockskew_stored_future_timestamp_seconds", &[]) > 86_000.0
                 && scrape.sum("clockskew_write_gap_seconds_count", &[]) > 0.0
+                && scrape.sum("clockskew_unwatched_clients", &[]) == 1.0
         });
 
         demo.signal(Signal::SIGINT);
