@@ -20,6 +20,7 @@ const ORIGIN: Base = Base(Timestamp(1_442_880_000_000_000));
 pub struct Base(pub Timestamp);
 
 impl Base {
+    #[inline]
     pub fn timestamp(self, bytes: &mut Bytes) -> Result<Timestamp, Malformed> {
         Ok(Timestamp(self.0.0.wrapping_add_unsigned(bytes.vint()?)))
     }
@@ -39,6 +40,7 @@ pub struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
+    #[inline]
     fn read(bytes: &mut Bytes<'a>) -> Result<Self, Malformed> {
         let (count, first) = (bytes.count()?, *bytes);
         (0..count).try_for_each(|_| bytes.with_length().map(drop))?;

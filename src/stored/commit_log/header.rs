@@ -113,6 +113,7 @@ fn compression(json: &[u8]) -> Result<Option<Compression>, HeaderError> {
     }
 }
 
+#[inline]
 pub fn checksum(parts: &[&[u8]]) -> [u8; 4] {
     let mut hasher = crc32fast::Hasher::new();
     parts.iter().for_each(|part| hasher.update(part));

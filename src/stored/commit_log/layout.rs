@@ -1,7 +1,9 @@
 //! The little that is needed of a table's schema: how long its values are, and how its rows sort.
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
+
+use foldhash::fast::RandomState;
 
 use super::bytes::{Bytes, Malformed};
 use super::order::Order;
@@ -19,6 +21,7 @@ pub enum Width {
 }
 
 impl Width {
+    #[inline]
     pub fn read<'a>(self, bytes: &mut Bytes<'a>) -> Result<&'a [u8], Malformed> {
         match self {
             Self::Fixed(length) => bytes.take(length),
@@ -75,7 +78,7 @@ impl Shape {
 pub struct Layout {
     clustering: Option<Vec<Width>>,
     order: Vec<Order>,
-    columns: BTreeMap<Vec<u8>, Option<Shape>>,
+    columns: HashMap<Vec<u8>, Option<Shape>, RandomState>,
     has_counters: bool,
 }
 

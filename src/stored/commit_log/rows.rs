@@ -44,10 +44,13 @@ pub struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     pub fn new(contents: &Contents<'a>, layout: &'a Layout) -> Result<Self, Malformed> {
-        let columns = |names: Names<'a>| -> Result<Vec<_>, _> {
+        let columns = |names: Names<'a>| -> Result<_, Malformed> {
             ensure(names.count <= layout.column_count())?;
-            let column = |name| Ok((name, layout.shape(name)?));
-            names.iter().map(column).collect()
+            let mut columns = Vec::with_capacity(names.count);
+            for name in names.iter() {
+                columns.push((name, layout.shape(name)?));
+            }
+            Ok(columns)
         };
         Ok(Self {
             base: contents.base,
@@ -236,6 +239,7 @@ impl<'a> Subset<'a> {
         Ok(Self::Listed { indices, present })
     }
 
+    #[inline]
     fn has(&mut self, index: usize) -> bool {
         match self {
             Self::Absent(bits) => std::mem::replace(bits, *bits >> 1) & 1 == 0,

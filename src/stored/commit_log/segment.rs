@@ -19,6 +19,10 @@ const MARKER_BYTES: u64 = 8;
 /// An entry's size and its two checksums.
 const FRAME_BYTES: u64 = 12;
 
+/// A number and a checksum: a marker, or the start of an entry.
+type Pair = (u64, [u8; 4]);
+const UNWRITTEN: Pair = (0, [0; 4]);
+
 /// Where the next entry of a segment lies. It stays valid as the segment grows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
@@ -174,11 +178,11 @@ impl<R: Read + Seek> Segment<R> {
     fn enter(&mut self) -> Result<Option<Section>, Fault> {
         let Position { marker, entry } = self.position;
         self.source.seek(SeekFrom::Start(marker))?;
-        let next = match self.pair() {
+        let next = match pair(&mut self.source) {
             Err(Fault::Truncated) if self.source.seek(SeekFrom::End(0))? >= marker => {
                 return Ok(None);
             }
-            Ok((0, [0, 0, 0, 0])) => None,
+            Ok(UNWRITTEN) => None,
             pair => Some(self.next_marker(marker, pair?).ok_or(Fault::Marker)?),
         };
         let stored_bytes = |next| next - marker - MARKER_BYTES;
@@ -198,14 +202,8 @@ impl<R: Read + Seek> Segment<R> {
         Ok(Some(Section::Complete { plain_bytes, next }))
     }
 
-    /// A number and a checksum: a marker, or the start of an entry.
-    fn pair(&mut self) -> Result<(u64, [u8; 4]), Fault> {
-        let number = u32::from_be_bytes(array(&mut self.source)?);
-        Ok((number.into(), array(&mut self.source)?))
-    }
-
-    fn next_marker(&self, offset: u64, (next, sum): (u64, [u8; 4])) -> Option<u64> {
-        (sum == self.header.marker_checksum(offset) && next >= offset + MARKER_BYTES)
+    fn next_marker(&self, offset: u64, (next, sum): Pair) -> Option<u64> {
+        (next >= offset + MARKER_BYTES && sum == self.header.marker_checksum(offset))
             .then_some(next)
     }
 
@@ -228,7 +226,14 @@ impl<R: Read + Seek> Segment<R> {
         let room = plain_bytes.saturating_sub(self.position.entry);
         let entry = match room {
             0 => Ok(None),
-            _ => self.entry(room).map(Some),
+            1..FRAME_BYTES => Err(Fault::Section),
+            _ => {
+                let start = match self.is_compressed() {
+                    true => pair(&mut &self.buffer[self.position.entry as usize..]),
+                    false => pair(&mut self.source),
+                };
+                start.and_then(|start| self.entry(start, room)).map(Some)
+            }
         };
         match entry {
             Ok(Some((length, outcome))) => {
@@ -249,45 +254,38 @@ impl<R: Read + Seek> Segment<R> {
 
     /// The same, or `None` to wait. Only checksums tell what is whole here, so nothing is damage.
     fn open_entry(&mut self) -> Result<Option<bool>, Fault> {
-        match self.entry(u64::MAX) {
+        let offset = self.position.marker + MARKER_BYTES + self.position.entry;
+        let entry = match pair(&mut self.source) {
+            Ok(UNWRITTEN) => return Ok(None),
+            // A marker in the entry's place shows that the section is complete after all.
+            Ok(pair) if self.next_marker(offset, pair).is_some() => {
+                self.position = Position::at(offset);
+                return Ok(Some(false));
+            }
+            pair => pair.and_then(|pair| self.entry(pair, u64::MAX)),
+        };
+        match entry {
             Ok((length, Ok(()))) => {
                 self.position.entry += length;
-                return Ok(Some(true));
+                Ok(Some(true))
             }
-            Err(fault @ Fault::Unreadable(_)) => return Err(fault),
-            _ => {}
+            Err(fault @ Fault::Unreadable(_)) => Err(fault),
+            _ => Ok(None),
         }
-        // A marker in the entry's place shows that the section is complete after all.
-        let offset = self.position.marker + MARKER_BYTES + self.position.entry;
-        self.source.seek(SeekFrom::Start(offset))?;
-        let pair = self.pair().ok();
-        let next = pair.and_then(|pair| self.next_marker(offset, pair));
-        Ok(next.map(|_| {
-            self.position = Position::at(offset);
-            false
-        }))
     }
 
     /// The length of an entry whose size is sound, and whether its mutation is now in the buffer.
-    fn entry(&mut self, room: u64) -> Result<(u64, Result<(), Fault>), Fault> {
-        if room < FRAME_BYTES {
-            return Err(Fault::Section);
-        }
-        let expanded_at = self.is_compressed().then_some(self.position.entry as usize);
-        let start: [u8; 8] = match expanded_at {
-            Some(at) => array(&mut &self.buffer[at..])?,
-            None => array(&mut self.source)?,
-        };
-        let (size, sum) = (array(&mut &start[..])?, &start[4..]);
-        let mutation_bytes = u64::from(u32::from_be_bytes(size));
+    fn entry(&mut self, start: Pair, room: u64) -> Result<(u64, Result<(), Fault>), Fault> {
+        let (mutation_bytes, size) = (start.0, (start.0 as u32).to_be_bytes());
         let length = mutation_bytes + FRAME_BYTES;
-        if sum != checksum(&[&size]) || length > room {
+        if start.1 != checksum(&[&size]) || length > room {
             return Err(Fault::Section);
         }
         if mutation_bytes > self.limit {
             return Ok((length, Err(Fault::Oversized)));
         }
-        let from = expanded_at.map_or(0, |at| at + start.len());
+        let expanded_at = self.is_compressed().then_some(self.position.entry as usize);
+        let from = expanded_at.map_or(0, |at| at + size_of::<[u32; 2]>());
         self.mutation = from..from + mutation_bytes as usize;
         let sum = match expanded_at {
             Some(_) => array(&mut &self.buffer[self.mutation.end..])?,
@@ -299,6 +297,11 @@ impl<R: Read + Seek> Segment<R> {
         let is_whole = sum == checksum(&[&size, &self.buffer[self.mutation.clone()]]);
         Ok((length, is_whole.then_some(()).ok_or(Fault::Entry)))
     }
+}
+
+fn pair(source: &mut impl Read) -> Result<Pair, Fault> {
+    let number = u32::from_be_bytes(array(source)?);
+    Ok((number.into(), array(source)?))
 }
 
 /// Grows a buffer to no more than is asked, where a `Vec` would double.

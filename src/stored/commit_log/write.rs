@@ -60,6 +60,7 @@ impl<'a> Change<'a> {
         }
     }
 
+    #[inline]
     pub fn kind(&self) -> WriteKind {
         match self {
             Self::Undecoded => WriteKind::Unknown,

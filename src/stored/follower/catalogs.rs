@@ -56,6 +56,8 @@ impl Catalogs {
             self.loading = Some((now, tokio::spawn(apart("schema", work))));
             self.due = now + REFRESH_INTERVAL;
         }
+        self.loading.as_ref()?;
+        tokio::task::yield_now().await;
         let (began, task) = self.loading.take_if(|(_, task)| task.is_finished())?;
         let loaded = task.await.unwrap_or(Err(Fault::Panicked));
         let internal = |fault| Err(ScanFailure::new(ScanReason::Internal, fault));

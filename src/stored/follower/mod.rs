@@ -30,8 +30,8 @@ use crate::skew::{Nanos, Uptime};
 
 /// How often the results are handed on, and trusted time is asked for.
 pub(super) const INTERVAL: Nanos = Nanos::from_millis(500);
-/// Between polls. The timer adds up to a millisecond.
-const PAUSE: Duration = Duration::from_millis(3);
+/// Between polls, so that they come every 5 ms or a little less.
+const PAUSE: Duration = Duration::from_micros(4_500);
 /// The longest that the log waits for a changed schema, and that a start takes to find trusted time.
 const PATIENCE: Nanos = Nanos::from_secs(10);
 
@@ -142,8 +142,10 @@ impl Watch for Follower {
         let end = now + interval;
         while now < end {
             self.poll(now).await;
-            tokio::time::sleep(PAUSE).await;
+            // The runtime's timer would cost as much again as the poll.
+            std::thread::sleep(PAUSE);
             now = self.clock.uptime();
         }
+        tokio::task::yield_now().await;
     }
 }

@@ -18,7 +18,7 @@ use crate::skew::{Nanos, Uptime};
 /// The database makes each segment well before it needs it. A deleted one is closed within this.
 const LISTING_INTERVAL: Nanos = Nanos::from_millis(200);
 /// The most that one poll spends on new entries, and then on the backlog.
-const SLICE: Nanos = Nanos::from_millis(3);
+const SLICE: Nanos = Nanos::from_millis(4);
 const BACKLOG_SLICE: Nanos = Nanos::from_millis(1);
 const BEHIND: Nanos = Nanos::from_secs(1);
 /// The default of `commitlog_sync_period`.

@@ -2,7 +2,9 @@
 //!
 //! Each is a *scope*, known only by a hash. When there is no room, the lowest timestamp goes.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::hash::{BuildHasher, Hash};
+
+use foldhash::quality::FixedState;
 
 use crate::model::Timestamp;
 use crate::stored::commit_log::{Change, Clustering, Write};
@@ -12,7 +14,7 @@ const NEVER: Timestamp = Timestamp(i64::MIN);
 
 /// The same in every process, so that all replicas sample the same partitions.
 pub fn hash(value: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
+    FixedState::default().hash_one(value)
 }
 
 /// What a write applies to.
