@@ -52,7 +52,7 @@ struct Stuck {
 enum Obstacle {
     /// The file has no header yet.
     Blank,
-    /// It has been deleted since it was listed.
+    /// It has been deleted since it was listed or, if that lasts, is a link that leads nowhere.
     Gone,
     Damaged(String),
     Refused(ScanFailure),
@@ -134,6 +134,9 @@ impl Cursor {
     pub fn failure(&self) -> Option<ScanFailure> {
         let lasting = self.stuck.as_ref().and_then(|stuck| match &stuck.obstacle {
             Obstacle::Refused(failure) => Some(failure.clone()),
+            Obstacle::Gone if stuck.has_lasted() => {
+                Some(ScanFailure::new(ScanReason::BadFiles, "no such file"))
+            }
             _ => Some(ScanFailure::new(ScanReason::BadFiles, stuck.damage()?)),
         });
         let failure = lasting.or_else(|| self.skipped.clone())?;
@@ -211,9 +214,13 @@ impl Stuck {
         now - self.tried >= (self.tried - self.since).min(LONGEST_RETRY)
     }
 
+    fn has_lasted(&self) -> bool {
+        self.tried - self.since > GRACE
+    }
+
     fn damage(&self) -> Option<&str> {
         match &self.obstacle {
-            Obstacle::Damaged(message) if self.tried - self.since > GRACE => Some(message),
+            Obstacle::Damaged(message) if self.has_lasted() => Some(message),
             _ => None,
         }
     }

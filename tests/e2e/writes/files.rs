@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, symlink};
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
@@ -242,12 +242,14 @@ fn a_log_that_cannot_be_read_is_named_and_never_clean() {
         wait_for_failure(&exporter, reason, words);
     }
     assert_eq!(missed(&exporter.scrape(), "damaged"), 1);
+    symlink("nowhere", database.path(5)).unwrap();
+    wait_for_failure(&exporter, "bad_files", "no such file");
     fs::remove_dir_all(database.log.path()).unwrap();
     wait_for_failure(&exporter, "directory", "No such file");
 
     fs::create_dir(database.log.path()).unwrap();
-    database.mapped(5);
-    assert_eq!(missed(&wait_until_up(&exporter), "deleted"), 4);
+    database.mapped(6);
+    assert_eq!(missed(&wait_until_up(&exporter), "deleted"), 5);
 }
 
 #[test]
