@@ -55,6 +55,8 @@ pub(super) struct Follower {
     tail: Tail,
     catalogs: Catalogs,
     tracker: Tracker,
+    /// Whether a table without a name may yet turn out to be excluded.
+    awaits_names: bool,
     /// When the tracker met an entry that a newer schema may fit.
     held_since: Option<Uptime>,
 }
@@ -68,6 +70,7 @@ impl Follower {
             ..
         } = plan.settings;
         Self {
+            awaits_names: plan.connection.is_some() && !plan.exclude.is_empty(),
             clock,
             started: clock.uptime(),
             trust,
@@ -81,6 +84,11 @@ impl Follower {
 
     async fn poll(&mut self, now: Uptime) {
         if let Some(catalog) = self.catalogs.poll(now).await {
+            // What was read while the login failed may have hidden a future write.
+            if !catalog.layouts.is_empty() && !self.tracker.has_schema() {
+                self.awaits_names = false;
+                self.tail.rewind();
+            }
             self.tracker.handle_catalog(catalog);
         }
         let (loaded, is_failing) = (self.catalogs.loaded, self.catalogs.failure.is_some());
@@ -115,6 +123,7 @@ impl Follower {
         };
         (self.tail.failure())
             .or_else(|| self.catalogs.failure.clone())
+            .or_else(|| self.tracker.failure(now))
             .or(unread.map(|(reason, message)| ScanFailure::new(reason, message)))
     }
 }
@@ -127,7 +136,11 @@ impl Watch for Follower {
             let is_behind = self.held_since.is_none() && self.tail.is_behind(now);
             self.tracker.handle_tick(yardstick, is_behind);
         }
-        let (tables, mut followed) = self.tracker.report(now);
+        let (mut tables, mut followed) = self.tracker.report(now);
+        if self.awaits_names {
+            tables.retain(|it| !it.table.keyspace.is_empty());
+            (followed.tables).retain(|it| !it.name.keyspace.is_empty());
+        }
         self.tail.describe(&mut followed.sight, now);
         Scan {
             tables: Some(tables),

@@ -89,6 +89,12 @@ impl Tail {
         }
     }
 
+    /// Makes all that the log now holds backlog again.
+    pub fn rewind(&mut self) {
+        self.cursors.clear();
+        (self.listed, self.next_listing) = (None, Uptime::default());
+    }
+
     pub fn is_behind(&self, now: Uptime) -> bool {
         self.caught_up.is_some_and(|then| now - then > BEHIND)
     }

@@ -7,6 +7,7 @@ use std::{fs, thread};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
+use tempfile::TempDir;
 
 use super::DAY;
 use super::following::*;
@@ -365,6 +366,44 @@ fn a_backlog_and_a_stall_misjudge_nothing_and_what_was_missed_is_counted() {
     assert_eq!(counts(&scrape, &shop.labels("t")), [0, 1, lost]);
     assert!(missed(&scrape, "deleted") > 0);
     assert!(scrape.value("clockskew_commit_log_lag_seconds", &[]) > 0.4);
+}
+
+#[test]
+#[ignore = "needs Cassandra; run tests/run"]
+fn a_login_that_comes_late_blames_no_excluded_table_and_the_backlog_is_read_again() {
+    let (shop, folder) = (Shop::open("belated"), TempDir::new().unwrap());
+    shop.delete_all_segments();
+    shop.run("CREATE TABLE ~.leases (k int PRIMARY KEY)");
+    let (now, ahead) = (now_micros(), now_micros() + DAY);
+    shop.run(&format!(
+        "INSERT INTO ~.leases (k) VALUES (1) USING TIMESTAMP {ahead}"
+    ));
+    shop.run(&format!(
+        "BEGIN UNLOGGED BATCH INSERT INTO ~.t (k) VALUES ('k') USING TIMESTAMP {now};
+        UPDATE ~.t USING TIMESTAMP {ahead} SET v = 1 WHERE k = 'k'; APPLY BATCH"
+    ));
+    let password = folder.path().join("password");
+    let exporter = Exporter::start(&format!(
+        "{}user = 'me'\npassword_file = {password:?}{}exclude = ['*.leases']",
+        shop.node.connection("main"),
+        section(&shop.node.commit_log()),
+    ));
+    let scrape = exporter.scrape_until("the backlog is read without a schema", |scrape| {
+        scrape.sum(
+            "clockskew_commit_log_missed_total",
+            &[("reason", "backlog")],
+        ) >= 2.0
+    });
+    assert_eq!(scrape.value("clockskew_stored_up", SOURCE), 0.0);
+    assert_eq!(scrape.get(LEAD, SOURCE), None);
+
+    fs::write(password, "any").unwrap();
+    let scrape = wait_until_up(&exporter);
+    let found = scrape.all(LEAD, SOURCE);
+    assert_eq!(
+        Vec::from_iter(found.iter().map(|it| it.label("table"))),
+        ["t"]
+    );
 }
 
 #[test]

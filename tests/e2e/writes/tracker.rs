@@ -271,6 +271,8 @@ fn an_entry_waits_once_for_a_newer_schema_and_no_update_counts_twice() {
     }
     let flows = [(); 3].map(|()| log.offer("b", &batch([2, 9])).is_break());
     assert_eq!(flows, [true, false, false]);
+    let is_in_doubt = |after| log.tracker.failure(uptime(after)).is_some();
+    assert_eq!([0, 301 * SECOND].map(is_in_doubt), [true, false]);
     let updates = log.followed().sight.updates;
     let states = [
         UpdateState::Read,

@@ -17,8 +17,8 @@ use self::table::{TABLE_BYTES, Table};
 use super::entry::Entry;
 use super::settings::Allowance;
 use crate::model::{
-    Followed, LASTING_LEAD, Missed, Newest, PartitionWrite, Sight, TableId, TableName, Timestamp,
-    UpdateState, Yardstick,
+    Followed, LASTING_LEAD, Missed, Newest, PartitionWrite, ScanFailure, ScanReason, Sight,
+    TableId, TableName, Timestamp, UpdateState, Yardstick,
 };
 use crate::skew::{Nanos, Uptime};
 use crate::stored::TablePattern;
@@ -31,6 +31,8 @@ const MAX_KEY_BYTES: usize = 48;
 const HORIZON: Nanos = Nanos::from_secs(20);
 /// A change of the schema is logged before it is applied, and often comes with others.
 const SCHEMA_DELAY: Nanos = Nanos::from_secs(1);
+/// How long an update that the schema does not fit leaves a doubt.
+const MISFIT_DOUBT: Nanos = Nanos::from_secs(300);
 
 const SCHEMA_KEYSPACE: &str = "system_schema";
 /// A future write matters in these, but their timestamps do not tell the time.
@@ -52,6 +54,8 @@ pub struct Tracker {
     /// The tables that the catalog has been refreshed for since the schema last changed.
     asked: HashSet<TableId>,
     refresh: Option<Uptime>,
+    /// The last update that could not be read in full although there is a schema.
+    misfit: Option<(Uptime, TableId)>,
     /// The tables whose updates are already counted, of an entry that is to come again.
     handled: Vec<TableId>,
 }
@@ -70,6 +74,7 @@ impl Tracker {
             last_tick: None,
             asked: HashSet::new(),
             refresh: None,
+            misfit: None,
             handled: Vec::new(),
         }
     }
@@ -125,6 +130,18 @@ impl Tracker {
             let shares = self.tables.values_mut().map(|table| &mut table.share);
             sampling::rebalance(shares.collect(), room, is_behind);
         }
+    }
+
+    pub fn has_schema(&self) -> bool {
+        self.sight.has_schema
+    }
+
+    /// Why a future write could have been among the latest entries unseen.
+    pub fn failure(&self, now: Uptime) -> Option<ScanFailure> {
+        let (_, table) = (self.misfit).filter(|&(seen, _)| now - seen < MISFIT_DOUBT)?;
+        let name = self.catalog.name_or_id(table);
+        let message = format!("the schema does not fit the updates of {name} in the log");
+        Some(ScanFailure::new(ScanReason::Schema, message))
     }
 
     /// When to load the catalog again.
@@ -184,6 +201,9 @@ impl Tracker {
             return self.sight.updates.count(UpdateState::Excluded);
         }
         self.sight.updates.count(update.reading.into());
+        if update.reading != Reading::Whole && self.sight.has_schema {
+            self.misfit = Some((entry.seen, update.table));
+        }
         if entry.unseen.is_none() {
             self.sight.missed.count(Missed::Backlog);
         }
