@@ -1,16 +1,17 @@
 //! A million writes with right clocks on three nodes, through an outage, hints and a repair.
+//! `BENCH_WRITES` sets another number.
 
+use std::env;
 use std::iter::repeat_n;
 use std::process::Command;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::following::counts;
-use crate::lab::{Application, JAVA_OPTIONS, exporters, now_micros, verdict};
+use crate::lab::{Application, exporters, now_micros, verdict};
 use crate::servers::{Cassandra, Setup};
 use crate::support::{Metrics, Scrape, wait_for_within};
 
-const WRITES: u64 = 1_000_000;
 /// Few enough for writes to one cell to overtake each other.
 const KEYS: i64 = 2_000;
 const SETTINGS: &str = "materialized_views_enabled: true\nhinted_handoff_throttle: 20MiB\n";
@@ -57,9 +58,10 @@ struct Values {
 }
 
 pub fn run() {
+    let writes = env::var("BENCH_WRITES").map_or(1_000_000, |text| text.parse().expect("a count"));
     let setup = Setup {
         settings: SETTINGS,
-        java_options: JAVA_OPTIONS,
+        java_options: "-Xmx1g",
         ..Setup::default()
     };
     let mut nodes = Cassandra::cluster([setup; 3]);
@@ -70,7 +72,7 @@ pub fn run() {
     let (exporters, began) = (exporters(&nodes), Instant::now());
     let write = |percent: u64, phase: &str| {
         let mix = mix.clone();
-        application.flood(WRITES / 100 * percent, move |number| {
+        application.flood(writes / 100 * percent, move |number| {
             let (k, now) = (rand::random_range(0..KEYS), now_micros());
             (
                 mix[number as usize * 617 % mix.len()].clone(),
@@ -135,8 +137,8 @@ pub fn run() {
         findings += future + shadowed;
     }
     println!(
-        "\n- False findings: {findings}; target 0: {}",
-        verdict(findings == 0)
+        "\n- False findings in {writes} writes: {findings}; target 0 in a million: {}",
+        verdict(findings == 0 && writes >= 1_000_000)
     );
 }
 
