@@ -1,11 +1,12 @@
 //! Runs the exporter until it is told to stop.
 
 use std::convert::Infallible;
-use std::io;
 use std::net::SocketAddr;
+use std::pin::pin;
 use std::sync::Arc;
+use std::{io, mem};
 
-use anyhow::{Context, anyhow};
+use anyhow::Context;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::timeout;
 use tracing::{error, info, warn};
@@ -91,15 +92,28 @@ async fn reload_on(
     flags: Arc<Flags>,
     first_listens: [SocketAddr; 2],
 ) -> Infallible {
+    let mut superseded = false;
     loop {
-        hangup.recv().await;
-        let hung = |_| {
-            Err(anyhow!(
-                "reading it took over {} s",
-                task::PATIENCE.as_secs()
-            ))
+        if !mem::take(&mut superseded) {
+            hangup.recv().await;
+        }
+        let mut loading = pin!(load(flags.clone()));
+        let loaded = if let Ok(loaded) = timeout(task::PATIENCE, &mut loading).await {
+            loaded
+        } else {
+            // A starved host will finish, and a hung disk may not.
+            daemon.note_refused_reload();
+            warn!("the reload is overdue; the running configuration stays meanwhile");
+            tokio::select! {
+                biased;
+                loaded = loading => loaded,
+                _ = hangup.recv() => {
+                    superseded = true;
+                    continue;
+                }
+            }
         };
-        match (timeout(task::PATIENCE, load(flags.clone())).await).unwrap_or_else(hung) {
+        match loaded {
             Ok((settings, security)) => {
                 let moved = listens(&settings) != first_listens;
                 daemon.reconfigure(settings, security);
