@@ -89,15 +89,11 @@ fn patience(own: &Own) -> Nanos {
 fn accusers<'a>(own: &Own<'a>) -> Result<Vec<Peer<'a>>, Reprieve> {
     let (list, budget) = (own.near.clocks.list, own.budget());
     let accusers = agreeing(own, |_, offset| is_over(offset, budget));
-    // The tier's word may blur between polls, but not by a pause, nor by much root distance.
-    let is_sharp = own
-        .tier
-        .is_some_and(|tier| tier.offset.at_most() <= budget * 2);
     if !list.discovery.all_tried || !list.discovery.unread.is_empty() {
         Err(Reprieve::ListIncomplete)
     } else if !is_majority(&accusers, own) {
         Err(Reprieve::NoMajority)
-    } else if is_sharp && own.is_on_tier() {
+    } else if own.is_on_tier() {
         Err(Reprieve::TierVouches)
     } else if list.sampled && own.off_tier().is_none() {
         Err(Reprieve::OnlyWitnesses)

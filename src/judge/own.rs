@@ -4,7 +4,7 @@ use super::cluster::Cluster;
 use super::is_over;
 use super::tier::{self, TierTime};
 use crate::model::{Culprit, PeerState};
-use crate::skew::{Nanos, Verdict, median};
+use crate::skew::{Nanos, median};
 
 /// This host before its near peers and its servers. Offsets are this clock minus theirs.
 #[derive(Clone, Copy)]
@@ -46,7 +46,7 @@ impl Own<'_> {
     pub fn is_on_tier(&self) -> bool {
         let servers = || tier::witnesses(&self.near.clocks.servers);
         let answers = servers().filter_map(|server| server.answer);
-        let agreeing = answers.filter(|it| tier::verdict(it, self.budget()) == Verdict::Within);
+        let agreeing = answers.filter(|it| tier::vouches(it, self.near));
         agreeing.count() * 2 > servers().count()
     }
 

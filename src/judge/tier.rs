@@ -62,6 +62,19 @@ pub fn witnesses<'a>(
 /// The tier is polled seldom. If the peers have moved against this clock since, it may be this
 /// clock that moved, and an old reading must not vouch for it.
 fn present_word(answer: &ServerAnswer, near: &Cluster) -> Interval {
+    let aged = answer.reading.aged(near.clocks.now.uptime, ASSUMED_DRIFT);
+    (aged.hull(aged + moved_since(answer, near))).widen(answer.root_distance)
+}
+
+/// Whether the server reads within budget, even if it was this clock that has moved since.
+pub fn vouches(answer: &ServerAnswer, near: &Cluster) -> bool {
+    let skew = answer.reading.skew;
+    let present = skew.hull(skew + moved_since(answer, near));
+    present.verdict(near.clocks.budget) == Verdict::Within
+}
+
+/// How far the peers have moved against this clock since the poll.
+fn moved_since(answer: &ServerAnswer, near: &Cluster) -> Interval {
     let moves = near.peers.iter().filter_map(|peer| {
         let (filter, (_, clock)) = (&peer.evidence.history.filter, peer.witness()?);
         let then = filter
@@ -71,9 +84,7 @@ fn present_word(answer: &ServerAnswer, near: &Cluster) -> Interval {
             clock.measured.estimate() - then.skew.estimate(),
         ))
     });
-    let moved = median(&moves.collect::<Vec<_>>()).unwrap_or_default();
-    let aged = answer.reading.aged(near.clocks.now.uptime, ASSUMED_DRIFT);
-    aged.hull(aged + moved).widen(answer.root_distance)
+    median(&moves.collect::<Vec<_>>()).unwrap_or_default()
 }
 
 /// Agreeing with a server takes only the reading. Being blamed by it takes its root distance too.

@@ -3,7 +3,7 @@
 use clockskew_exporter::model::{Gate, Reprieve};
 
 use crate::look::NOBODY;
-use crate::world::{Plan, World, Zones, ms, secs};
+use crate::world::{Plan, Server, World, Zones, ms, secs};
 
 impl World {
     fn shut(&self) -> Vec<usize> {
@@ -126,6 +126,24 @@ fn a_host_that_the_tier_vouches_for_stays_open() {
     let mut world = Plan::of(&[0.0, 0.0, 8.0]).with_tier(&[4.0; 3]).run(0.0);
     world.assert_stays_shut(20, &NOBODY);
     assert_eq!(world.report(2).gate, Gate::Spared(Reprieve::TierVouches));
+}
+
+#[test]
+fn a_tier_with_much_root_distance_vouches_too_but_not_after_a_pause() {
+    let distant = || {
+        let mut server = Server::ahead_by(0.0);
+        server.root_dispersion = ms(15.0);
+        server
+    };
+    let plan = |hosts: &[f64]| Plan::of(hosts).with_servers([distant(), distant(), distant()]);
+    let mut world = plan(&[12.0, 12.0, 0.0]).run(0.0);
+    world.assert_stays_shut(20, &NOBODY);
+    assert_eq!(world.report(2).gate, Gate::Spared(Reprieve::TierVouches));
+
+    let mut world = plan(&[0.0; 3]).run(3.0);
+    world.freeze(2, ms(200.0));
+    world.run(6.0);
+    assert_eq!(world.shut(), [2]);
 }
 
 #[test]
