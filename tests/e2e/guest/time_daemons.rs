@@ -29,10 +29,9 @@ fn run_and_kill(guest: &mut Guest, command: &str) -> [Scrape; 2] {
     let mut previous = 0.0;
     for _ in 0..UPDATES {
         guest.scrape_until("the daemon updates the clock", |scrape| {
-            let silence = scrape.value("clockskew_time_daemon_silence_seconds", &[]);
-            let updated = silence < previous;
-            previous = silence;
-            updated
+            // The silence would count steering too, which ntpd does each second at first.
+            let error = max_error(scrape);
+            error < std::mem::replace(&mut previous, error)
         });
     }
     let alive = guest.scrape();
