@@ -1,5 +1,6 @@
 //! Against two real Cassandra nodes, each a data centre, with certificates as guides make them.
 
+use std::fs;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use scylla::statement::{Consistency, Statement};
@@ -104,7 +105,7 @@ fn each_node_is_reached_only_if_its_own_certificate_is_pinned() {
     let file = |name| pair.certificates.path(name);
     let both = pair.certificates.join(["keytool.crt", "version-1.crt"]);
     let cases = [
-        ("both", near, "pinned_file", both, 2),
+        ("both", near, "pinned_file", both.clone(), 2),
         ("binary", near, "pinned_file", file("keytool.cer"), 1),
         ("other", far, "pinned_file", file("keytool.crt"), 0),
         ("self-signed", near, "ca_file", file("keytool.crt"), 0),
@@ -121,6 +122,12 @@ fn each_node_is_reached_only_if_its_own_certificate_is_pinned() {
         });
     }
     assert_pinning_is_advised(&exporter);
+
+    // A pin that is added takes no reload, although the other node never stopped answering.
+    fs::copy(both, file("keytool.cer")).unwrap();
+    exporter.scrape_until("the second node is reached", |scrape| {
+        scrape.sum("clockskew_database_node_up", &[("database", "binary")]) == 2.0
+    });
 }
 
 #[test]
