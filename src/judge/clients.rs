@@ -53,7 +53,7 @@ impl Lookout {
 
         let is_probed = self.is_probed_by_list || scan.on_database_host && !self.list_is_sampled;
         let doubt = scan.gap.clone().or_else(|| match stranger_count {
-            0 => None,
+            0 => (scan.members_unreached > 0).then_some(ClientDoubt::Unreached),
             _ if !self.is_settled => Some(ClientDoubt::Starting),
             _ if !is_probed => Some(ClientDoubt::NotProbed),
             _ => callers.is_full(self.now).then_some(ClientDoubt::TooMany),
@@ -61,6 +61,8 @@ impl Lookout {
         ClientsReport {
             connected: scan.remote.len() + scan.local + scan.ignored,
             ignored: scan.ignored,
+            members: scan.members,
+            members_asked: scan.members_asked,
             unwatched: doubt.is_none().then_some(stranger_count),
             doubt,
             stranger_count,

@@ -12,6 +12,7 @@ impl fmt::Display for ClientDoubt {
             Self::Unread(failure) => write!(f, "the list of clients cannot be read: {failure}"),
             Self::TooMany => f.write_str("there are too many clients to keep track of"),
             Self::Starting => f.write_str("this host does not know all its peers yet"),
+            Self::Unreached => f.write_str("some nodes are out of reach, and may have others"),
             Self::NotProbed => {
                 f.write_str("they may probe other hosts than this one; a witness can tell")
             }

@@ -112,6 +112,19 @@ fn what_was_left_out_is_never_counted_as_watched_or_unwatched() {
 }
 
 #[test]
+fn a_node_out_of_reach_leaves_what_was_found_but_gives_no_all_clear() {
+    let count_of = |host| {
+        let scan = ClientScan {
+            members_unreached: 1,
+            ..connected([host])
+        };
+        count(&Scene::of(&[]), &scan)
+    };
+    assert_eq!(count_of(STRANGER), Ok(1));
+    assert_eq!(count_of(LISTED), Err(ClientDoubt::Unreached));
+}
+
+#[test]
 fn all_are_counted_and_fifty_are_named() {
     let report = report(&Scene::of(&[]), known(0.0, []), &connected(10..1_010));
     assert_eq!(

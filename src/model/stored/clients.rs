@@ -29,6 +29,11 @@ pub struct ClientScan {
     pub ignored: usize,
     /// This host runs a node of the database.
     pub on_database_host: bool,
+    /// Of the database, whether asked or not.
+    pub members: usize,
+    pub members_asked: usize,
+    /// Those that were to be asked. They may be serving clients all the same.
+    pub members_unreached: usize,
     /// Why there may be more.
     pub gap: Option<ClientDoubt>,
 }
@@ -105,6 +110,9 @@ pub struct ClientsReport {
     /// Addresses, watched or not.
     pub connected: usize,
     pub ignored: usize,
+    pub members: usize,
+    /// The figures are of these nodes' clients only.
+    pub members_asked: usize,
     /// Absent exactly when there is a `doubt`.
     pub unwatched: Option<usize>,
     pub doubt: Option<ClientDoubt>,
@@ -124,6 +132,8 @@ pub enum ClientDoubt {
     Starting,
     /// Hosts that run the exporter need not probe this one.
     NotProbed,
+    /// None was found, but some nodes could not be asked.
+    Unreached,
 }
 
 impl ClientDoubt {
@@ -133,6 +143,7 @@ impl ClientDoubt {
             Self::TooMany => "too_many",
             Self::Starting => "starting",
             Self::NotProbed => "not_probed",
+            Self::Unreached => "unreached",
         }
     }
 }

@@ -21,12 +21,14 @@ const MAX_DRIVER_CHARS: usize = 80;
 /// The address, and the driver's name and version.
 type Connection = (IpAddr, Option<String>, Option<String>);
 
-/// Each node knows only its own clients, and one that is down has none.
+/// Each node knows only its own clients.
 pub async fn read_all(session: &Session, ignore: &[IpNet]) -> ClientScan {
     let mut census = Census::new(input::interface_addresses());
     let cluster = session.get_cluster_state();
-    let nodes = cluster.get_nodes_info().iter();
-    for node in nodes.filter(|node| node.is_connected()) {
+    let members = cluster.get_nodes_info();
+    let enabled = members.iter().filter(|node| node.is_enabled());
+    let (reached, unreached): (Vec<_>, Vec<_>) = enabled.partition(|node| node.is_connected());
+    for node in reached {
         match read(session, node).await {
             Ok(connections) => census.add(node.address.ip(), connections),
             Err(failure) => census.miss(ClientDoubt::Unread(failure.about(node.address))),
@@ -36,7 +38,11 @@ pub async fn read_all(session: &Session, ignore: &[IpNet]) -> ClientScan {
             break;
         }
     }
-    census.finish(ignore)
+    ClientScan {
+        members: members.len(),
+        members_unreached: unreached.len(),
+        ..census.finish(ignore)
+    }
 }
 
 async fn read(session: &Session, node: &Node) -> Result<Vec<Connection>, ScanFailure> {
@@ -56,6 +62,7 @@ async fn read(session: &Session, node: &Node) -> Result<Vec<Connection>, ScanFai
 struct Census {
     own_addresses: Vec<IpAddr>,
     clients: BTreeMap<IpAddr, Client>,
+    nodes: usize,
     on_database_host: bool,
     gap: Option<ClientDoubt>,
 }
@@ -69,6 +76,7 @@ impl Census {
     }
 
     fn add(&mut self, node: IpAddr, connections: Vec<Connection>) {
+        self.nodes += 1;
         self.on_database_host |= node.is_loopback() || self.own_addresses.contains(&node);
         if connections.len() >= MAX_CONNECTIONS {
             self.miss(ClientDoubt::TooMany);
@@ -103,6 +111,7 @@ impl Census {
     fn finish(self, ignore: &[IpNet]) -> ClientScan {
         let mut scan = ClientScan {
             on_database_host: self.on_database_host,
+            members_asked: self.nodes,
             gap: self.gap,
             ..ClientScan::default()
         };

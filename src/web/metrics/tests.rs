@@ -318,6 +318,8 @@ fn stored() -> StoredReport {
     let clients = |unwatched, doubt| ClientsReport {
         connected: 5,
         ignored: 1,
+        members: 1,
+        members_asked: 1,
         unwatched,
         doubt,
         stranger_count: 2,

@@ -53,6 +53,12 @@ fn database(name: &str, clients: &ClientsReport) -> Markup {
                     }
                 }
             }
+            @if clients.members_asked < clients.members {
+                p .note {
+                    "From " (clients.members_asked) " of " (clients.members)
+                    " nodes. Each knows only its own clients."
+                }
+            }
             @if let Some(doubt) = &clients.doubt {
                 p .note { "Some clients may be unwatched: " (doubt) "." }
             }

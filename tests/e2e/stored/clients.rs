@@ -10,7 +10,7 @@ use crate::support::{Relay, free_port, peers_config};
 use crate::web::{browser::Tab, page::inspect};
 
 pub const UNWATCHED: &str = "clockskew_unwatched_clients";
-const DOUBT: &str = "clockskew_clients_doubt_info";
+pub const DOUBT: &str = "clockskew_clients_doubt_info";
 
 #[track_caller]
 fn report_when(exporter: &Exporter, unwatched: u8) -> Value {
@@ -34,7 +34,7 @@ fn a_client_is_unwatched_unless_it_is_listed_probes_the_node_is_ignored_or_is_an
     let unwatched = node.connect_from(stranger, "Acme <b>driver</b>");
     let config = peers_config([format!("127.0.7.1:{}", free_port())])
         + &node.config("main", &[])
-        + "ignore_clients = ['127.0.8.0/24']";
+        + "all_nodes = false\nignore_clients = ['127.0.8.0/24']";
     let exporter = Exporter::start(&config);
     report_when(&exporter, 2);
 
@@ -55,6 +55,7 @@ fn a_client_is_unwatched_unless_it_is_listed_probes_the_node_is_ignored_or_is_an
     assert_eq!(report["strangers"], expected);
     // With this host, from which the other tests connect.
     assert_eq!([&report["connected"], &report["ignored"]], [5, 1]);
+    assert_eq!([&report["members_asked"], &report["members"]], [1, 20]);
 
     let mut tab = Tab::open(&exporter.url("/"));
     tab.wait_for_text(".notice", "Cassandra main has 1 unwatched client.");

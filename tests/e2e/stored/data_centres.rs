@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use scylla::statement::{Consistency, Statement};
 
 use super::cassandra::{GENERATOR_LEAD, run_at};
-use super::clients::UNWATCHED;
+use super::clients::{DOUBT, UNWATCHED};
 use super::servers::{Cassandra, HomeMade, Setup};
 use super::*;
 use crate::support::wait_until;
@@ -122,6 +122,10 @@ fn each_node_is_reached_only_if_its_own_certificate_is_pinned() {
         });
     }
     assert_pinning_is_advised(&exporter);
+    let unreached = [("database", "binary"), ("reason", "unreached")];
+    exporter.scrape_until("one node's clients are not taken for all", |scrape| {
+        scrape.get(DOUBT, &unreached).is_some()
+    });
 
     // A pin that is added takes no reload, although the other node never stopped answering.
     fs::copy(both, file("keytool.cer")).unwrap();

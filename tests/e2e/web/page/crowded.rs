@@ -131,6 +131,8 @@ fn only_clients_that_are_proven_unwatched_get_a_notice_and_their_words_stay_text
     let clients = |count, doubt: Option<ClientDoubt>| ClientsReport {
         connected: 40,
         ignored: 3,
+        members: 3,
+        members_asked: 3,
         unwatched: doubt.is_none().then_some(count),
         doubt,
         stranger_count: count,
