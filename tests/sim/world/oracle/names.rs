@@ -55,6 +55,7 @@ impl Scrape<'_> {
         Err(match self.tier_excuse(&voters) {
             // An even split must blame nobody.
             _ if voters.wrong * 2 > voters.all() => Exemption::MostVotersWrong,
+            _ if self.is_outvoted_afar(suspect) => Exemption::MostVotersWrong,
             Some(excuse) => excuse,
             None if self.has_been_wrong(suspect, self.tier_since) => {
                 Exemption::WrongWhenTierWasRead
@@ -62,6 +63,20 @@ impl Scrape<'_> {
             None if self.moved_unseen(suspect) => Exemption::ObserverMovedUnseen,
             None => self.breach(Claim::Name, format!("{suspect} is named, and is right")),
         })
+    }
+
+    /// A distant zone's hosts are judged by each other. Whether most of them are wrong, and so is
+    /// this host, which could otherwise have vetoed them.
+    fn is_outvoted_afar(&self, suspect: usize) -> bool {
+        let zone = &self.world.zones[suspect];
+        let is_there =
+            |peer: &&PeerReport| peer.zone == *zone && peer.kind == Some(PeerKind::Exporter);
+        let there = self.readings.iter().filter(|it| is_there(&it.peer));
+        let (wrong, right): (Vec<_>, Vec<_>) =
+            there.partition(|it| self.has_been_wrong(it.machine(), self.since));
+        self.is_near(suspect) == Some(false)
+            && wrong.len() > right.len()
+            && self.has_been_wrong(self.host, self.since)
     }
 
     /// Whether this host's clock was somewhere else for all the polls of a server than for all the
