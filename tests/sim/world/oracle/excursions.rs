@@ -50,6 +50,8 @@ impl Scrape<'_> {
         // A freeze inside an exchange can leave timestamps that the node must reject.
         let uptime = |time| self.clock(self.host).now(time).uptime;
         let ticked = uptime(exchange.ended()) - uptime(exchange.began());
+        // One just after it keeps the rest of its burst from falling overdue.
+        let burst_may_be_open = self.uptime - exchange.at < self.round * 3 / 8;
         // A slower exchange takes over once it says more about the present than the aged proof.
         let replaces = |later: &Exchange| {
             let aged = length + STATED_DRIFT.over(later.ended() - exchange.began()) * 2;
@@ -69,7 +71,7 @@ impl Scrape<'_> {
             }
             () if length >= patience || !self.ledger.is_timely(exchange) => Exemption::SlowReply,
             () if length >= excess => Exemption::RoundTripHidesIt,
-            () if ticked <= length * 8 / 10 => Exemption::FreezeInExchange,
+            () if ticked <= length * 8 / 10 || burst_may_be_open => Exemption::FreezeInExchange,
             () if self.report.sampled && exchange.began() < self.ledger.reassigned => {
                 Exemption::WitnessesChanged
             }
