@@ -139,23 +139,29 @@ impl Client {
                 .for_each(|request| request.on_expiry = Failure::Auth);
             return Err(Ignored::Auth);
         }
-        let Some(request) = position.and_then(|position| self.open.remove(position)) else {
+        let Some(position) = position else {
             let closed = self
                 .closed
                 .iter()
                 .find(|(nonces, _)| nonces.answered_by(&packet));
             return Err(closed.map_or(Ignored::Unsolicited, |&(_, reason)| reason));
         };
+        // A reply that waited in the socket while this process was stalled is as old as its stamp.
+        // Without the kernel's, it would pass a skew of long ago for the present one.
+        let request = self.open[position];
+        let at = (request.written.uptime + (arrived.time() - request.written.wall)).min(now);
+        if at > request.deadline {
+            return Err(Ignored::Late);
+        }
+        self.open.remove(position);
         self.remember(request.nonces, Ignored::Duplicate);
         self.ntp_server_suspected = false;
 
-        // A reply that waited in the socket while this process was stalled is as old as its stamp.
-        let arrival = request.written.uptime + (arrived.time() - request.written.wall);
         let exchange = Exchange {
             sent: request.sent,
             received_there: packet.receive,
             arrived,
-            at: arrival.min(now),
+            at,
         };
         let refines = request
             .refines

@@ -194,6 +194,20 @@ fn a_reply_that_waited_out_a_stall_is_not_taken_for_a_fresh_one() {
 }
 
 #[test]
+fn a_skew_that_ended_during_a_stall_is_not_reported_after_it() {
+    let mut plan = Plan::of(&[0.0, -200.0]);
+    plan.unstamped = vec![0];
+    let mut world = plan.run(0.5);
+    world.run_until_request(0);
+    world.stall(0, secs(30.0));
+    world.run(1.0);
+    world.step(1, ms(200.0));
+    world.network.cuts.push((0, 1));
+    world.run(29.5);
+    assert_eq!(world.report(0).verdict, Verdict::Unknown);
+}
+
+#[test]
 fn a_burst_that_a_stall_cut_in_two_does_not_pass_for_a_fresh_reading() {
     for micros in (200..1_000).step_by(100) {
         let mut plan = Plan::of(&[0.0; 2]);
