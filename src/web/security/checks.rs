@@ -95,10 +95,16 @@ impl<J> Checks<J> {
     }
 
     pub fn record(&mut self, attempt: Attempt, outcome: Outcome) {
-        match outcome {
-            Outcome::Right => remember(&mut self.right, attempt),
-            _ => remember(&mut self.failed, (attempt, outcome)),
+        if outcome == Outcome::Right {
+            return remember(&mut self.right, attempt);
         }
+        remember(&mut self.failed, (attempt, outcome));
+        // A guesser's first tries were queued before anything was known against it.
+        for (suspicion, waiting, _) in &mut self.waiting {
+            suspicion.client_has_failed |= waiting.client == attempt.client;
+            suspicion.user_has_failed |= waiting.user == attempt.user;
+        }
+        (self.waiting.make_contiguous()).sort_by_key(|&(suspicion, ..)| suspicion);
     }
 }
 
@@ -157,6 +163,14 @@ mod tests {
         let (mut checks, scraper) = (under_guesses(), attempt(1, 1, 7));
         checks.push(scraper, ());
         assert_eq!((checks.waiting(7), checks.known(7)), (None, None));
+        assert!(is_next(&mut checks, scraper));
+    }
+
+    #[test]
+    fn it_also_goes_before_the_guesses_that_came_before_any_had_failed() {
+        let (mut checks, scraper) = (Checks::new(), attempt(1, 1, 7));
+        (100..200).for_each(|login| checks.push(attempt(1, 1, login), ()));
+        checks.push(scraper, ());
         assert!(is_next(&mut checks, scraper));
     }
 
