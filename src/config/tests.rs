@@ -111,7 +111,7 @@ fn a_wrong_setting_names_its_line_its_key_and_what_was_expected() {
         ("[cassandra]\nname = 'a'", "1: cassandra: expected a list, or tables"),
         ("[[cassandra]]\npassword = 'a'", "2: cassandra[0].password: unknown key"),
         ("\n[[cassandra]]\nname = 'a'\nnodes = []", "2: cassandra[0]: nodes is empty"),
-        ("[commit_log]\nshow_keys = true", "1: commit_log: missing field `directory`"),
+        ("[commit_log]\nshow_keys = true", "1: commit_log: expected the key `directory`"),
         ("[commit_log]\ndirectory = ' '", "2: commit_log.directory: expected a value"),
         ("[sstables]\ndirectories = '/'", "2: sstables.directories: expected a list"),
         ("[web]\nlisten = 10123", "2: web.listen: expected an IP address and port"),

@@ -22,7 +22,9 @@ fn every_node_reports_the_spread_and_names_only_the_wrong_one() {
             let is_wrong = node.peers == wrong;
             let scrape = node.scrape_until("the spread is measured closely", |scrape| {
                 let bound = |name| is_near(scrape.get(name, &[]), 0.2);
+                // Comparing two peers takes a second reading of each.
                 scrape.sum("clockskew_peer_up", &[]) == 2.0
+                    && (is_wrong || scrape.sum("clockskew_peer_outlier", &[]) > 0.0)
                     && bound("clockskew_offset_spread_lower_bound_seconds")
                     && bound("clockskew_offset_spread_upper_bound_seconds")
             });

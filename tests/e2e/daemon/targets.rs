@@ -45,7 +45,8 @@ fn renewing_every_source_port_needs_no_more_descriptors() {
     let peer = Exporter::start("");
     let relays = [(); PEERS].map(|()| Relay::start(peer.peers, Link::default(), Link::default()));
     let mut launcher = Command::new("sh");
-    launcher.args(["-c", "ulimit -n 70 && exec \"$@\"", "sh"]);
+    // Probing gets 42 of these.
+    launcher.args(["-c", "ulimit -n 88 && exec \"$@\"", "sh"]);
     let config = peers_config(relays.iter().map(|it| it.address)) + "mesh_limit = 40\n";
     let node = Exporter::builder().under(launcher).config(config).start();
     let scrape = node.scrape_until("the ports have changed", |it| {
