@@ -43,53 +43,53 @@ impl Sample {
 
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
-    /// The best sample since the last commit.
-    candidate: Option<Sample>,
-    /// The last one that the current reading stood in for, which may itself stand in for the next.
-    runner_up: Option<Sample>,
+    /// The samples since the last commit, oldest first.
+    offers: Vec<Sample>,
+    /// Those that lost to the reading, best first. They may stand in once it is too old to.
+    runners_up: VecDeque<Sample>,
     /// Oldest first.
     readings: VecDeque<Sample>,
 }
 
 impl Filter {
     pub fn offer(&mut self, sample: Sample) {
-        let best = self.candidate.map_or(sample, |held| {
-            let (older, newer) = if held.at <= sample.at {
-                (held, sample)
-            } else {
-                (sample, held)
-            };
-            if older.outlives(&newer, ASSUMED_DRIFT) {
-                older
-            } else {
-                newer
-            }
-        });
-        self.candidate = Some(best);
+        let place = self.offers.partition_point(|it| it.at <= sample.at);
+        self.offers.insert(place, sample);
     }
 
     /// Makes the best offer the current reading and returns it, unless an earlier one is better.
     /// A sample stands in for one poor round at most.
     pub fn commit(&mut self, period: Nanos) -> Option<Sample> {
-        let offer = self.candidate.take()?;
+        self.drop_beaten_offers();
+        let offer = *self.offers.first()?;
         let stands_in = |earlier: &Sample| {
             offer.at - earlier.at <= period * 3 / 2 && earlier.outlives(&offer, ASSUMED_DRIFT)
         };
-        if self.latest().is_some_and(|held| offer.at < held.at) {
-            return None;
-        }
-        let runner_up = self.runner_up.take().filter(stands_in);
+        self.runners_up.retain(stands_in);
+        self.runners_up.extend(self.offers.drain(..));
         if self.latest().is_some_and(stands_in) {
-            self.runner_up = runner_up.or(Some(offer));
             return None;
         }
-        let sample = runner_up.unwrap_or(offer);
-        self.runner_up = runner_up.and(Some(offer));
+        let sample = self.runners_up.pop_front()?;
+        self.runners_up.retain(|it| it.at >= sample.at);
         if self.readings.len() == KEPT_READINGS {
             self.readings.pop_front();
         }
         self.readings.push_back(sample);
         Some(sample)
+    }
+
+    /// Leaves the best first. An offer is beaten by any newer reading, and by a newer offer that
+    /// it does not outlive.
+    fn drop_beaten_offers(&mut self) {
+        for index in (0..self.offers.len()).rev() {
+            let (offer, newer) = (self.offers[index], &self.offers[index + 1..]);
+            if self.latest().is_some_and(|held| offer.at < held.at)
+                || !newer.iter().all(|it| offer.outlives(it, ASSUMED_DRIFT))
+            {
+                self.offers.remove(index);
+            }
+        }
     }
 
     pub fn latest(&self) -> Option<&Sample> {
@@ -119,7 +119,8 @@ impl Filter {
     }
 
     pub fn clear(&mut self) {
-        (self.candidate, self.runner_up) = (None, None);
+        self.offers.clear();
+        self.runners_up.clear();
         self.readings.clear();
     }
 }
@@ -161,6 +162,22 @@ mod tests {
         assert_eq!(filter.latest(), Some(&good));
         let filter = after_rounds(&[&[best], &[good], &[poor(2.0)], &[poor(3.0)]]);
         assert_eq!(filter.latest(), Some(&poor(3.0)));
+    }
+
+    #[test]
+    fn a_good_sample_stands_in_however_many_better_ones_it_lost_to() {
+        let (best, better) = (sample(0.0, 6.0, 0.05), sample(0.1, 6.0, 0.1));
+        let (good, late) = (sample(1.2, 6.0, 0.4), sample(1.8, -339.0, 368.0));
+        let filter = after_rounds(&[&[best], &[better], &[good], &[late]]);
+        assert_eq!(filter.latest(), Some(&good));
+    }
+
+    #[test]
+    fn a_good_sample_that_lost_to_an_older_one_of_its_burst_stands_in_too() {
+        let (reading, refined) = (sample(0.0, 28.5, 1.73), sample(0.0, 28.6, 1.71));
+        let (good, late) = (sample(0.9, 28.3, 1.87), sample(1.6, -339.0, 368.0));
+        let filter = after_rounds(&[&[reading], &[refined, good], &[late]]);
+        assert_eq!(filter.latest(), Some(&good));
     }
 
     #[test]
