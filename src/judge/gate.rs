@@ -49,7 +49,9 @@ impl Latch {
         self.accusers.retain(|&(_, at)| now - at < patience(own));
         let still_stands =
             |peer: &Peer, offset| self.stands_by(peer, own) && !is_overruled(offset, own);
-        for (target, read) in agreeing(own, still_stands).iter().map(stamp) {
+        // Accusers that have fallen out must not keep their standing by taking turns.
+        let standing = Some(agreeing(own, still_stands)).filter(|it| is_majority(it, own));
+        for (target, read) in standing.iter().flatten().map(stamp) {
             let entry = self.accusers.iter_mut().find(|it| it.0 == target);
             entry.into_iter().for_each(|entry| entry.1 = read);
         }

@@ -181,6 +181,23 @@ fn a_fault_that_passes_from_host_to_host_never_shuts_most() {
 }
 
 #[test]
+fn accusers_that_have_fallen_out_cannot_hold_a_gate_by_answering_in_turn() {
+    let mut plan = Plan::of(&[0.0, 0.0, 200.0]);
+    plan.network.loss = 0.2;
+    let mut world = plan.run(10.0);
+    assert_eq!(world.shut(), [2]);
+    world.step(1, ms(200.0));
+    // Each step discards the readings, so that one accuser is often measured alone.
+    for size in [1.0, -1.0].repeat(10) {
+        world.step(2, ms(size));
+        for _ in 0..10 {
+            world.run(0.1);
+            assert!(world.shut().len() < 2, "at {}", world.now());
+        }
+    }
+}
+
+#[test]
 fn a_zone_that_near_zones_outvote_stays_open_and_one_host_of_it_does_not() {
     let sites = [0, 0, 0, 1, 1, 1, 2, 2, 2];
     let plan = |first: [f64; 3]| {
