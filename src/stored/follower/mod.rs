@@ -133,7 +133,7 @@ impl Watch for Follower {
         self.yardstick = (self.trust)();
         let now = self.clock.uptime();
         if let Some(yardstick) = &self.yardstick {
-            let is_behind = self.held_since.is_none() && self.tail.is_behind(now);
+            let is_behind = self.held_since.is_none() && self.tail.is_behind();
             self.tracker.handle_tick(yardstick, is_behind);
         }
         let (mut tables, mut followed) = self.tracker.report(now);

@@ -38,7 +38,9 @@ pub struct Tail {
     /// The start of the last listing that succeeded.
     listed: Option<Uptime>,
     listing_failure: Option<ScanFailure>,
-    /// The start of the last poll that read all new entries, and of the last that found any.
+    /// The start of the last poll, of the last that read all new entries, and of the last that
+    /// found any.
+    polled: Uptime,
     caught_up: Option<Uptime>,
     grew: Uptime,
     lag: Peak<Nanos>,
@@ -59,6 +61,7 @@ impl Tail {
             next_listing: Uptime::default(),
             listed: None,
             listing_failure: None,
+            polled: Uptime::default(),
             caught_up: None,
             grew: Uptime::default(),
             lag: Peak::new(LAG_PERIOD),
@@ -69,6 +72,7 @@ impl Tail {
     /// comes again. Without `visit`, nothing is read, and deleted segments are still let go.
     pub fn poll(&mut self, visit: Option<impl FnMut(Entry) -> ControlFlow<()>>) {
         let began = self.reader.clock.uptime();
+        self.polled = began;
         let deleted = match began >= self.next_listing {
             true => self.list(began),
             false => Vec::new(),
@@ -95,8 +99,10 @@ impl Tail {
         (self.listed, self.next_listing) = (None, Uptime::default());
     }
 
-    pub fn is_behind(&self, now: Uptime) -> bool {
-        self.caught_up.is_some_and(|then| now - then > BEHIND)
+    /// Whether polls fail to keep up. A stall between two of them says nothing of that.
+    pub fn is_behind(&self) -> bool {
+        self.caught_up
+            .is_some_and(|then| self.polled - then > BEHIND)
     }
 
     pub fn has_backlog(&self) -> bool {
