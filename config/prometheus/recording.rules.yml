@@ -127,6 +127,9 @@ groups:
       - record: zone_pair:clockskew_skew_seconds:median
         expr: quantile by (cluster, clock_zone, peer_zone) (0.5, clockskew_zone_skew_seconds)
 
+      - record: zone_pair:clockskew_skew_error_seconds:median
+        expr: quantile by (cluster, clock_zone, peer_zone) (0.5, clockskew_zone_skew_error_seconds)
+
       # Whom the page names: `suspect` is ahead of `against` by the value, or behind if that is
       # negative. The first kind that a cluster has wins: outliers, zones off their tier, zones
       # proven apart, or the extremes on the reference that proves most.
@@ -314,9 +317,6 @@ groups:
 
       - record: cluster:clockskew_offset_spread_peak_seconds:max
         expr: max by (cluster) (clockskew_offset_spread_peak_seconds)
-
-      - record: zone_pair:clockskew_skew_error_seconds:median
-        expr: quantile by (cluster, clock_zone, peer_zone) (0.5, clockskew_zone_skew_error_seconds)
 
       - record: zone_pair:clockskew_round_trip_seconds:median
         expr: quantile by (cluster, clock_zone, peer_zone) (0.5, clockskew_zone_round_trip_seconds)
