@@ -141,18 +141,22 @@ impl World {
         };
         state.node.handle_clock(reading);
         (state.node).handle_reply(request.link, &reply.bytes, stamp, reading.now.uptime);
-        state.ledger.enter(Exchange {
-            address: request.address,
-            machine: reply.machine,
-            id: reply.id,
-            at,
-            out: request.trip,
-            back: Trip {
-                read: self.now,
-                ..reply.trip
+        let ticked = reading.now.uptime - clock.now(request.trip.written).uptime;
+        state.ledger.enter(
+            ticked,
+            Exchange {
+                address: request.address,
+                machine: reply.machine,
+                id: reply.id,
+                at,
+                out: request.trip,
+                back: Trip {
+                    read: self.now,
+                    ..reply.trip
+                },
+                is_first_sharp: false,
             },
-            is_first_sharp: false,
-        });
+        );
         self.wake(host);
     }
 }

@@ -150,7 +150,8 @@ impl Ledger {
         exchange.length() < self.timeout * 9 / 10 && exchange.began() > self.stepped
     }
 
-    pub fn enter(&mut self, mut exchange: Exchange) {
+    /// `ticked` is its length by this host's clock, which a freeze cuts short.
+    pub fn enter(&mut self, ticked: Nanos, mut exchange: Exchange) {
         let round_began = exchange.began() - self.round / 2;
         let counts = self.is_timely(&exchange) && !exchange.is_balanced();
         let path = self.path_mut(exchange.machine);
@@ -162,7 +163,7 @@ impl Ledger {
         exchange.is_first_sharp = earlier.all(|it| it.length() > exchange.length() * 2);
         path.exchanges.push_back(exchange);
         let on_wire = exchange.out.on_wire() + exchange.back.on_wire();
-        path.least_on_wire = path.least_on_wire.min(on_wire);
+        path.least_on_wire = (path.least_on_wire).min(on_wire - (exchange.length() - ticked));
         if counts {
             let beaten = |earlier: &Exchange| earlier.length() >= exchange.length();
             while path.fastest.back().is_some_and(beaten) {
