@@ -4,6 +4,7 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use super::logfmt::Logfmt;
 use crate::daemon::Stderr;
 
 #[derive(clap::Args)]
@@ -43,6 +44,7 @@ enum Level {
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
     Text,
+    Logfmt,
     Json,
 }
 
@@ -68,6 +70,7 @@ impl Args {
             .log_internal_errors(false);
         let lines = match self.format {
             Format::Text => lines.boxed(),
+            Format::Logfmt => lines.event_format(Logfmt).boxed(),
             Format::Json => lines.json().flatten_event(true).boxed(),
         };
         tracing_subscriber::registry()

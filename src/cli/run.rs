@@ -1,7 +1,6 @@
 //! Runs the exporter until it is told to stop.
 
 use std::convert::Infallible;
-use std::net::SocketAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::{io, mem};
@@ -12,12 +11,12 @@ use tokio::time::timeout;
 use tracing::{error, info, warn};
 
 use crate::clock::Clock;
-use crate::config::{self, Flags, Settings};
+use crate::config::{self, Flags, Listen, Settings};
 use crate::daemon::{self, Daemon, ServiceManager};
 use crate::skew::Nanos;
 use crate::task::{self, Pool};
 use crate::view::log;
-use crate::web::Security;
+use crate::web::{Security, TelemetryPath};
 
 /// The exit code once the prober or the responder is lost.
 const LOST: u8 = 1;
@@ -70,7 +69,9 @@ async fn serve(
     let socket = settings.listen.bind_udp()?;
     let mut daemon = Daemon::start(settings, security, socket, clock)?;
     let version = env!("CARGO_PKG_VERSION");
-    info!(web = %daemon.web_address, peers = %daemon.peers_address, version, "listening");
+    for web in &daemon.web_addresses {
+        info!(%web, peers = %daemon.peers_address, version, "listening");
+    }
     if clock.simulated_offset != Nanos::ZERO {
         warn!(
             "every clock reading is shifted by a simulated offset of {:+}",
@@ -90,7 +91,7 @@ async fn reload_on(
     mut hangup: Signal,
     daemon: &Daemon,
     flags: Arc<Flags>,
-    first_listens: [SocketAddr; 2],
+    first_listens: Listens,
 ) -> Infallible {
     let mut superseded = false;
     loop {
@@ -119,7 +120,9 @@ async fn reload_on(
                 daemon.reconfigure(settings, security);
                 match moved {
                     true => {
-                        warn!("configuration reloaded, but a new listen address needs a restart")
+                        warn!(
+                            "configuration reloaded, but a new listen address needs a restart, as does a new telemetry path"
+                        )
                     }
                     false => info!("configuration reloaded"),
                 }
@@ -133,8 +136,12 @@ async fn reload_on(
     }
 }
 
-fn listens(settings: &Settings) -> [SocketAddr; 2] {
-    [settings.web.listen.address, settings.listen.address]
+/// What only a restart changes.
+type Listens = (Vec<Listen>, TelemetryPath, Listen);
+
+fn listens(settings: &Settings) -> Listens {
+    let web = settings.web.clone();
+    (web.listen, web.telemetry_path, settings.listen.clone())
 }
 
 /// Reads on another thread, so that signals and scrapes do not wait for the disk or the parser.

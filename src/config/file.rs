@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::document::Document;
 use super::error::{Error, Origin};
-use super::listen::{Listen, ListenAddress};
+use super::listen::{Listen, ListenAddress, ListenAddresses};
 use super::settings::distinct;
 use super::sources::{DnsEntry, FileEntry, TargetEntry};
 use super::{Settings, WebSettings, keys};
@@ -18,7 +18,7 @@ use crate::input::{limits, read_text};
 use crate::model::Zone;
 use crate::probe::{self, Keyring};
 use crate::stored::{self, cassandra, follower, postgres, sstable};
-use crate::web::metrics;
+use crate::web::{TelemetryPath, metrics};
 use crate::{peers, tier};
 
 #[derive(Default, Deserialize)]
@@ -39,7 +39,8 @@ struct File {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Web {
-    listen: Option<ListenAddress>,
+    listen: Option<ListenAddresses>,
+    telemetry_path: TelemetryPath,
     config_file: Option<Text>,
 }
 
@@ -91,7 +92,7 @@ pub fn parse(path: &Path, text: &str) -> Result<Settings, Error> {
     let listen = |&ListenAddress(at): &_| Listen::new(at, document.origin("peers", "listen"));
     Ok(Settings {
         budget: file.budget.map_or(default.budget, |budget| budget.0),
-        web: file.web.0.over(default.web, &document),
+        web: file.web.0.over(default.web, &document)?,
         metrics: file.metrics.0,
         listen: file.peers.0.listen.as_ref().map_or(default.listen, listen),
         probes: file.peers.0.probes(default.probes, &document)?,
@@ -103,14 +104,15 @@ pub fn parse(path: &Path, text: &str) -> Result<Settings, Error> {
 }
 
 impl Web {
-    fn over(self, default: WebSettings, document: &Document<'_>) -> WebSettings {
-        let listen = |ListenAddress(at)| Listen::new(at, document.origin("web", "listen"));
-        WebSettings {
-            listen: self.listen.map_or(default.listen, listen),
+    fn over(self, default: WebSettings, document: &Document<'_>) -> Result<WebSettings, Error> {
+        let listen = |ListenAddresses(all)| Listen::each(&all, &document.origin("web", "listen"));
+        Ok(WebSettings {
+            listen: self.listen.map_or(Ok(default.listen), listen)?,
+            telemetry_path: self.telemetry_path,
             config_file: self
                 .config_file
                 .map(|path| document.directory().join(path.0)),
-        }
+        })
     }
 }
 

@@ -9,6 +9,7 @@ use super::{Settings, settings};
 use crate::input::{Period, limits};
 use crate::model::{DEFAULT_PORT, ListedPeer, NTP_PORT, Target};
 use crate::skew::Nanos;
+use crate::web::TelemetryPath;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Flags {
@@ -16,9 +17,13 @@ pub struct Flags {
     #[arg(long = "config.file", value_name = "FILE")]
     pub config_file: Option<PathBuf>,
 
-    /// TCP address for metrics and the status page [default: :10123]
+    /// TCP address for metrics and the status page; repeat it for several [default: :10123]
     #[arg(long = "web.listen-address", value_name = "ADDRESS", value_parser = listen::parse_address)]
-    pub web_listen: Option<SocketAddr>,
+    pub web_listen: Vec<SocketAddr>,
+
+    /// Path under which metrics are served [default: /metrics]
+    #[arg(long = "web.telemetry-path", value_name = "PATH")]
+    pub telemetry_path: Option<TelemetryPath>,
 
     /// TLS and basic authentication, in the format of other Prometheus exporters
     #[arg(long = "web.config.file", value_name = "FILE")]
@@ -49,8 +54,12 @@ impl Flags {
         if let Some(budget) = self.budget {
             settings.budget = budget;
         }
-        if let Some(address) = self.web_listen {
-            settings.web.listen = Listen::new(address, Origin::named("--web.listen-address"));
+        if !self.web_listen.is_empty() {
+            let origin = Origin::named("--web.listen-address");
+            settings.web.listen = Listen::each(&self.web_listen, &origin)?;
+        }
+        if let Some(path) = &self.telemetry_path {
+            settings.web.telemetry_path = path.clone();
         }
         if let Some(path) = &self.web_config_file {
             settings.web.config_file = Some(path.clone());

@@ -1,13 +1,15 @@
 //! An address to listen on, which remembers where it was set.
 
-use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, UdpSocket};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, UdpSocket};
+use std::{fmt, io};
 
-use serde::{Deserialize, Deserializer};
+use nix::net::if_::if_nametoindex;
+use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
 use socket2::{Domain, Socket, Type};
 
 use super::error::{Error, Origin};
-use crate::input::from_text;
+use super::settings::distinct;
+use crate::input::{from_text, limits};
 use crate::model::DEFAULT_PORT;
 
 const EXPECTED: &str =
@@ -31,30 +33,47 @@ impl Listen {
         Self::new(address, Origin::named(origin))
     }
 
-    /// The listener is in blocking mode.
-    pub fn bind_tcp(&self) -> Result<TcpListener, Error> {
-        let socket = self.bind(Type::STREAM);
-        let listener = socket.and_then(|socket| socket.listen(1024).map(|()| socket.into()));
-        listener.map_err(|error| self.refusal("TCP", &error))
+    /// Each address once, in the order given.
+    pub(super) fn each(addresses: &[SocketAddr], origin: &Origin) -> Result<Vec<Self>, Error> {
+        if addresses.is_empty() || addresses.len() > limits::WEB_ADDRESSES {
+            let most = limits::WEB_ADDRESSES;
+            return Err(origin.error(format!("expected 1 to {most} addresses")));
+        }
+        let addresses = distinct(addresses).into_iter();
+        Ok(addresses.map(|&it| Self::new(it, origin.clone())).collect())
+    }
+
+    /// The listeners are in blocking mode. `[::]` leaves IPv4 to others of them on its port.
+    pub fn bind_tcp(all: &[Self]) -> Result<Vec<TcpListener>, Error> {
+        let bind = |listen: &Self| {
+            let port = listen.address.port();
+            let has_ipv4 = |it: &Self| it.address.is_ipv4() && it.address.port() == port;
+            let socket = listen.bind(Type::STREAM, port != 0 && all.iter().any(has_ipv4));
+            let listener = socket.and_then(|socket| socket.listen(1024).map(|()| socket.into()));
+            listener.map_err(|error| listen.refusal("TCP", &error))
+        };
+        all.iter().map(bind).collect()
     }
 
     /// The socket is in blocking mode.
     pub fn bind_udp(&self) -> Result<UdpSocket, Error> {
-        let socket = self.bind(Type::DGRAM).map(Socket::into);
+        let socket = self.bind(Type::DGRAM, false).map(Socket::into);
         socket.map_err(|error| self.refusal("UDP", &error))
     }
 
-    fn bind(&self, kind: Type) -> io::Result<Socket> {
+    fn bind(&self, kind: Type, only_v6: bool) -> io::Result<Socket> {
         let no_ipv6 = |error: &io::Error| {
             matches!(
                 error.raw_os_error(),
                 Some(libc::EAFNOSUPPORT | libc::EADDRNOTAVAIL)
             )
         };
-        match bind(self.address, kind) {
-            Err(error) if self.address.ip() == Ipv6Addr::UNSPECIFIED && no_ipv6(&error) => {
-                bind((Ipv4Addr::UNSPECIFIED, self.address.port()).into(), kind)
-            }
+        match bind(self.address, kind, only_v6) {
+            Err(error) if self.address.ip() == Ipv6Addr::UNSPECIFIED && no_ipv6(&error) => bind(
+                (Ipv4Addr::UNSPECIFIED, self.address.port()).into(),
+                kind,
+                false,
+            ),
             result => result,
         }
     }
@@ -72,10 +91,10 @@ impl Listen {
     }
 }
 
-fn bind(address: SocketAddr, kind: Type) -> io::Result<Socket> {
+fn bind(address: SocketAddr, kind: Type, only_v6: bool) -> io::Result<Socket> {
     let socket = Socket::new(Domain::for_address(address), kind, None)?;
     if address.is_ipv6() {
-        socket.set_only_v6(false)?;
+        socket.set_only_v6(only_v6)?;
     }
     // A restart must not wait for old connections. On UDP this would let two exporters share a port.
     socket.set_reuse_address(kind == Type::STREAM)?;
@@ -96,17 +115,28 @@ impl PartialEq for Listen {
 }
 
 pub fn parse_address(text: &str) -> Result<SocketAddr, String> {
-    let text = text.trim().to_ascii_lowercase();
+    let text = with_numbered_zone(text.trim())?.to_ascii_lowercase();
     let text = match text.split_once(':').unwrap_or((&text, "")) {
         ("", port) if !port.contains(':') => format!("[::]:{port}"),
         ("localhost", _) => text.replacen("localhost", "127.0.0.1", 1),
         _ => text,
     };
-    let without_port = |_| text.trim_matches(['[', ']']).parse::<IpAddr>();
-    let address = text
-        .parse()
-        .or_else(|e| without_port(e).map(|ip| (ip, DEFAULT_PORT).into()));
+    let host = text.trim_matches(['[', ']']);
+    let address = (text.parse())
+        .or_else(|_| format!("{host}:{DEFAULT_PORT}").parse())
+        .or_else(|_| format!("[{host}]:{DEFAULT_PORT}").parse());
     address.map_err(|_| format!("expected {EXPECTED}"))
+}
+
+/// The standard library takes `[fe80::1%2]`, and people type `[fe80::1%eth0]`.
+fn with_numbered_zone(text: &str) -> Result<String, String> {
+    let Some((ip, rest)) = text.split_once('%') else {
+        return Ok(text.into());
+    };
+    let (zone, port) = rest.split_at(rest.find(']').unwrap_or(rest.len()));
+    let index = if_nametoindex(zone).or_else(|_| zone.parse());
+    let index = index.map_err(|_| format!("expected an interface of this host, not {zone:?}"))?;
+    Ok(format!("{ip}%{index}{port}"))
 }
 
 pub(super) struct ListenAddress(pub SocketAddr);
@@ -114,6 +144,34 @@ pub(super) struct ListenAddress(pub SocketAddr);
 impl<'de> Deserialize<'de> for ListenAddress {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         from_text(deserializer, EXPECTED, parse_address).map(Self)
+    }
+}
+
+/// One address, or a list of them.
+pub(super) struct ListenAddresses(pub Vec<SocketAddr>);
+
+impl<'de> Deserialize<'de> for ListenAddresses {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self(Vec::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for ListenAddresses {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(EXPECTED)
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Self, E> {
+        Ok(Self(vec![parse_address(text).map_err(E::custom)?]))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
+        while let Some(ListenAddress(address)) = entries.next_element()? {
+            self.0.push(address);
+        }
+        Ok(self)
     }
 }
 
@@ -134,6 +192,9 @@ mod tests {
             ("::", "[::]:10123"),
             ("::1", "[::1]:10123"),
             ("[FD00::1]", "[fd00::1]:10123"),
+            ("[FE80::1%lo]:9000", "[fe80::1%1]:9000"),
+            ("fe80::1%lo", "[fe80::1%1]:10123"),
+            ("[fe80::1%7]", "[fe80::1%7]:10123"),
         ] {
             assert_eq!(parse_address(typed).unwrap().to_string(), meant);
         }
@@ -143,10 +204,16 @@ mod tests {
     }
 
     #[test]
+    fn an_unknown_interface_is_named() {
+        let error = parse_address("[fe80::1%Eth77]:9000").unwrap_err();
+        assert_eq!(error, r#"expected an interface of this host, not "Eth77""#);
+    }
+
+    #[test]
     fn the_ipv6_wildcard_also_serves_ipv4() {
         let listen = Listen::from(parse_address(":0").unwrap());
-        let listener = listen.bind_tcp().unwrap();
-        let port = listener.local_addr().unwrap().port();
+        let listeners = Listen::bind_tcp(&[listen]).unwrap();
+        let port = listeners[0].local_addr().unwrap().port();
         assert!(TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_ok());
     }
 

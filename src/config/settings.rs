@@ -7,7 +7,7 @@ use crate::clock::chrony;
 use crate::model::NodeId;
 use crate::node::Params;
 use crate::skew::Nanos;
-use crate::web::metrics;
+use crate::web::{TelemetryPath, metrics};
 use crate::{peers, probe, stored, tier};
 
 #[derive(Clone, Debug)]
@@ -26,7 +26,9 @@ pub struct Settings {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct WebSettings {
-    pub listen: Listen,
+    /// At least one.
+    pub listen: Vec<Listen>,
+    pub telemetry_path: TelemetryPath,
     /// TLS and basic authentication.
     pub config_file: Option<PathBuf>,
 }
@@ -36,7 +38,8 @@ impl Default for Settings {
         Self {
             budget: Nanos::from_millis(5),
             web: WebSettings {
-                listen: Listen::everywhere("web"),
+                listen: vec![Listen::everywhere("web")],
+                telemetry_path: TelemetryPath::default(),
                 config_file: None,
             },
             metrics: metrics::Settings::default(),

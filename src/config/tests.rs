@@ -39,7 +39,7 @@ fn targets(settings: &Settings) -> Vec<&str> {
 #[test]
 fn the_example_shows_the_defaults_and_names_no_host() {
     let shown = |mut settings: Settings| {
-        settings.web.listen = settings.web.listen.address.into();
+        settings.web.listen = (settings.web.listen.iter().map(|it| it.address.into())).collect();
         settings.listen = settings.listen.address.into();
         format!("{settings:#?}")
     };
@@ -114,6 +114,8 @@ fn a_wrong_setting_names_its_line_its_key_and_what_was_expected() {
         ("[commit_log]\nshow_keys = true", "1: commit_log: expected the key `directory`"),
         ("[commit_log]\ndirectory = ' '", "2: commit_log.directory: expected a value"),
         ("[sstables]\ndirectories = '/'", "2: sstables.directories: expected a list"),
+        ("[web]\nlisten = []", "2: web.listen: expected 1 to 16 addresses"),
+        ("[web]\ntelemetry_path = '/'", "2: web.telemetry_path: expected a path other than /"),
         ("[web]\nlisten = 10123", "2: web.listen: expected an IP address and port"),
         ("[web]\nconfig_file = ' '", "2: web.config_file: expected a value"),
         ("[peers]\ninterval = 5s", "2: peers.interval: string values must be quoted"),

@@ -24,6 +24,7 @@ pub const TARGETS: usize = 100_000;
 pub const NTP_SERVERS: usize = 64;
 /// Each of DNS names, file patterns, Cassandra connections and PostgreSQL connections.
 pub const SOURCES: usize = 64;
+pub const WEB_ADDRESSES: usize = 16;
 pub const NETWORKS: usize = 1_024;
 
 // Each probed peer holds a socket, and a process often gets only 1,024 descriptors.

@@ -1,4 +1,4 @@
-//! What each path answers. No route reads anything from the request.
+//! What each path answers. No route reads more of the request than the encodings it accepts.
 
 use std::sync::Arc;
 
@@ -8,8 +8,10 @@ use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use serde::Serialize;
+use tower_http::CompressionLevel;
+use tower_http::compression::CompressionLayer;
 
-use super::{Exporter, metrics, page};
+use super::{Exporter, TelemetryPath, metrics, page};
 use crate::model::{NodeId, Snapshot};
 use crate::view::events::Entry;
 use crate::view::sentence::conclusion;
@@ -18,16 +20,21 @@ type Shared = State<Arc<dyn Exporter>>;
 
 const NEVER_STALE: [(HeaderName, &str); 1] = [(header::CACHE_CONTROL, "no-store")];
 
-pub fn router(source: Arc<dyn Exporter>) -> Router {
+pub fn router(source: Arc<dyn Exporter>, telemetry: TelemetryPath) -> Router {
+    let gzip = CompressionLayer::new().quality(CompressionLevel::Fastest);
+    let not_found = format!("Not found. Try / or {telemetry}.\n");
     Router::new()
-        .route("/", get(status_page))
-        .route("/metrics", get(scrape))
+        .route(&telemetry.to_string(), get(scrape).layer(gzip))
+        .route(
+            "/",
+            get(async move |source| status_page(source, &telemetry)),
+        )
         .route("/api/v1/status", get(status))
         .route("/api/v1/events", get(events))
         .route("/-/healthy", get(healthy))
         .route("/-/ready", get(ready))
         .route("/-/gate", get(gate))
-        .fallback((StatusCode::NOT_FOUND, "Not found. Try / or /metrics.\n"))
+        .fallback((StatusCode::NOT_FOUND, not_found))
         .with_state(source)
 }
 
@@ -42,13 +49,14 @@ async fn scrape(State(source): Shared) -> Response {
     }
 }
 
-async fn status_page(State(source): Shared) -> Response {
+fn status_page(State(source): Shared, telemetry: &TelemetryPath) -> Response {
     let hostname = nix::unistd::gethostname().unwrap_or_default();
     let fault = source.health().err();
     let page = page::render(
         &source.snapshot(),
         fault.as_deref(),
         &hostname.to_string_lossy(),
+        telemetry,
     );
     let code = if fault.is_some() {
         StatusCode::SERVICE_UNAVAILABLE

@@ -59,7 +59,9 @@ async fn get(path: &str, change: impl FnOnce(&mut Fixed)) -> (u16, String) {
     };
     change(&mut source);
     let request = Request::get(path).body(Body::empty()).unwrap();
-    let Ok(response) = routes::router(Arc::new(source)).call(request).await;
+    let Ok(response) = routes::router(Arc::new(source), Default::default())
+        .call(request)
+        .await;
     let status = response.status().as_u16();
     let body = to_bytes(response.into_body(), usize::MAX).await.unwrap();
     (status, String::from_utf8(body.into()).unwrap())

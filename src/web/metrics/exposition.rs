@@ -1,9 +1,8 @@
-//! The text of one scrape, written afresh so that departed targets vanish.
-//!
-//! Going through the `prometheus` crate's data model costs several allocations a series, which
-//! is a third of a scrape's time.
+//! Puts the snapshot's values into the `prometheus` crate's families.
 
-use std::fmt::Write;
+use prometheus::proto::{
+    Bucket, Counter, Gauge, Histogram, LabelPair, Metric, MetricFamily, MetricType,
+};
 
 use crate::label::{Label, Tally};
 use crate::model::Gaps;
@@ -41,9 +40,12 @@ impl<V: Value> Value for Option<V> {
     }
 }
 
+/// A metric's name, its help text and how to read it.
+pub type Column<Row> = (&'static str, &'static str, fn(&Row) -> Option<f64>);
+
 /// A name that ends in `_total` makes a counter, and any other a gauge.
 pub struct Exposition {
-    pub(super) text: String,
+    pub(super) families: Vec<MetricFamily>,
     /// False where series are to be few.
     pub(super) in_full: bool,
 }
@@ -83,21 +85,24 @@ impl Exposition {
         labels: [&str; N],
         rows: impl IntoIterator<Item = ([&'a str; N], impl Value)>,
     ) {
-        let rows = rows.into_iter();
-        let mut rows = rows
-            .filter_map(|(row, value)| Some((row, value.value()?)))
-            .peekable();
-        if rows.peek().is_some() {
-            let kind = if name.ends_with("_total") {
-                "counter"
+        let kind = match name.ends_with("_total") {
+            true => MetricType::COUNTER,
+            false => MetricType::GAUGE,
+        };
+        let series = rows.into_iter().filter_map(|(row, value)| {
+            let (value, mut series) = (value.value()?, labelled(labels, row));
+            if kind == MetricType::COUNTER {
+                let mut counter = Counter::default();
+                counter.set_value(value);
+                series.set_counter(counter);
             } else {
-                "gauge"
-            };
-            self.describe(name, help, kind);
-        }
-        for (row, value) in rows {
-            self.series(name, &labels, &row, value);
-        }
+                let mut gauge = Gauge::default();
+                gauge.set_value(value);
+                series.set_gauge(gauge);
+            }
+            Some(series)
+        });
+        self.add(name, help, kind, series.collect());
     }
 
     /// One histogram for each row, with buckets up to these bounds.
@@ -109,47 +114,47 @@ impl Exposition {
         bounds: &[Nanos],
         rows: impl IntoIterator<Item = ([&'a str; N], &'a Gaps)>,
     ) {
-        let mut rows = rows.into_iter().peekable();
-        if rows.peek().is_some() {
-            self.describe(name, help, "histogram");
-        }
-        let [bucket, sum, count] = ["bucket", "sum", "count"].map(|part| format!("{name}_{part}"));
-        let bucket_labels = [&labels[..], &["le"]].concat();
-        let bounds = bounds.iter().map(|&it| (it, it.as_secs_f64().to_string()));
-        let bounds: Vec<_> = bounds.chain([(Nanos::MAX, "+Inf".into())]).collect();
-        for (row, gaps) in rows {
-            for (bound, text) in &bounds {
-                let row = [&row[..], &[text]].concat();
-                self.series(&bucket, &bucket_labels, &row, gaps.up_to(*bound) as f64);
-            }
-            self.series(&sum, &labels, &row, gaps.sum_seconds());
-            self.series(&count, &labels, &row, gaps.count() as f64);
-        }
+        let series = rows.into_iter().map(|(row, gaps)| {
+            let mut series = labelled(labels, row);
+            series.set_histogram(histogram(gaps, bounds));
+            series
+        });
+        self.add(name, help, MetricType::HISTOGRAM, series.collect());
     }
 
-    fn describe(&mut self, name: &str, help: &str, kind: &str) {
-        self.text.extend(["# HELP ", name, " ", help, "\n"]);
-        self.text.extend(["# TYPE ", name, " ", kind, "\n"]);
-    }
-
-    fn series(&mut self, name: &str, labels: &[&str], row: &[&str], value: f64) {
-        let text = &mut self.text;
-        text.push_str(name);
-        for (index, (label, value)) in labels.iter().zip(row).enumerate() {
-            text.extend([if index == 0 { "{" } else { "," }, label, "=\""]);
-            for character in value.chars() {
-                match character {
-                    '\n' => text.push_str("\\n"),
-                    '\\' | '"' => text.extend(['\\', character]),
-                    _ => text.push(character),
-                }
-            }
-            text.push_str(if index + 1 == labels.len() {
-                "\"}"
-            } else {
-                "\""
-            });
+    fn add(&mut self, name: &str, help: &str, kind: MetricType, series: Vec<Metric>) {
+        if series.is_empty() {
+            return;
         }
-        writeln!(text, " {value}").expect("a string takes any text");
+        let mut family = MetricFamily::default();
+        family.set_name(name.into());
+        family.set_help(help.into());
+        family.set_field_type(kind);
+        family.set_metric(series);
+        self.families.push(family);
     }
+}
+
+fn labelled<const N: usize>(labels: [&str; N], row: [&str; N]) -> Metric {
+    let pairs = labels.into_iter().zip(row).map(|(name, value)| {
+        let mut pair = LabelPair::default();
+        pair.set_name(name.into());
+        pair.set_value(value.into());
+        pair
+    });
+    Metric::from_label(pairs.collect())
+}
+
+fn histogram(gaps: &Gaps, bounds: &[Nanos]) -> Histogram {
+    let buckets = bounds.iter().map(|&bound| {
+        let mut bucket = Bucket::default();
+        bucket.set_upper_bound(bound.as_secs_f64());
+        bucket.set_cumulative_count(gaps.up_to(bound));
+        bucket
+    });
+    let mut histogram = Histogram::default();
+    histogram.set_bucket(buckets.collect());
+    histogram.set_sample_sum(gaps.sum_seconds());
+    histogram.set_sample_count(gaps.count());
+    histogram
 }

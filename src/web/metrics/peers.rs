@@ -1,14 +1,11 @@
 //! Each probed peer.
 
 use super::Exposition;
-use super::exposition::Value;
+use super::exposition::{Column, Value};
 use crate::label::Label;
 use crate::model::{Assessment, PeerReport};
 
-/// A per-peer metric: its name, its help text and how to read it.
-type Column = (&'static str, &'static str, fn(&PeerReport) -> Option<f64>);
-
-const COLUMNS: &[Column] = &[
+const COLUMNS: &[Column<PeerReport>] = &[
     (
         "clockskew_relative_skew_seconds",
         "The peer's clock minus this one, from background probing. Positive: the peer is ahead.",

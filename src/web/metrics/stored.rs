@@ -1,12 +1,9 @@
 //! Future timestamps in stored data.
 
 use super::Exposition;
-use super::exposition::Value;
+use super::exposition::{Column, Value};
 use crate::label::Label;
 use crate::model::{NodeClock, StoreReport, StoredReport};
-
-/// A metric's name, its help text and how to read it.
-pub type Column<Row> = (&'static str, &'static str, fn(&Row) -> Option<f64>);
 
 const SOURCE_COLUMNS: &[Column<StoreReport>] = &[
     (

@@ -2,15 +2,12 @@
 
 use super::Exposition;
 use super::cluster::write_spread;
-use super::exposition::Value;
+use super::exposition::{Column, Value};
 use crate::label::Label;
 use crate::model::{NameReport, ServerReport, TierReport};
 use crate::skew::Interval;
 
-/// A per-server metric: its name, its help text and how to read it.
-type Column = (&'static str, &'static str, fn(&ServerReport) -> Option<f64>);
-
-const COLUMNS: &[Column] = &[
+const COLUMNS: &[Column<ServerReport>] = &[
     (
         "clockskew_ntp_up",
         "1 while background polling has a fresh measurement of a synchronised server.",
@@ -67,7 +64,7 @@ const COLUMNS: &[Column] = &[
 ];
 
 /// Of each server behind a name with several. The columns above show the median one.
-const ADDRESS_COLUMNS: &[Column] = &[
+const ADDRESS_COLUMNS: &[Column<ServerReport>] = &[
     (
         "clockskew_ntp_address_up",
         "As clockskew_ntp_up, for each address of a name with several.",

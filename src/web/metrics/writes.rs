@@ -1,8 +1,7 @@
 //! The writes in Cassandra's commit log.
 
 use super::Exposition;
-use super::exposition::Value;
-use super::stored::Column;
+use super::exposition::{Column, Value};
 use crate::model::{TableReport, WritesReport};
 use crate::skew::Nanos;
 

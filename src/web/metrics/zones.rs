@@ -1,15 +1,12 @@
 //! The verdict of each scope, the other zones, and what the rules need to combine hosts.
 
 use super::Exposition;
-use super::exposition::Value;
+use super::exposition::{Column, Value};
 use crate::label::Label;
 use crate::model::{Assessment, Zone, ZoneReport};
 use crate::skew::{Interval, Nanos};
 
-/// A metric of each other zone: its name, its help text and how to read it.
-type Column = (&'static str, &'static str, fn(&ZoneReport) -> Option<f64>);
-
-const COLUMNS: &[Column] = &[
+const COLUMNS: &[Column<ZoneReport>] = &[
     (
         "clockskew_zone_skew_seconds",
         "The other zone's median minus this zone's. Positive: the other zone is ahead.",

@@ -19,6 +19,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use self::numbers::in_utc;
 use self::summary::Headline;
 use self::tone::{Tone, icon};
+use super::TelemetryPath;
 use crate::model::{Snapshot, Store};
 
 // The only markup that is not escaped.
@@ -37,7 +38,12 @@ pub struct Page {
 }
 
 /// `fault` says why the exporter is unhealthy, in which case the snapshot may be frozen.
-pub fn render(snapshot: &Snapshot, fault: Option<&str>, hostname: &str) -> Page {
+pub fn render(
+    snapshot: &Snapshot,
+    fault: Option<&str>,
+    hostname: &str,
+    telemetry: &TelemetryPath,
+) -> Page {
     let nonce = format!("{:032x}", rand::random::<u128>());
     let headline = Headline::new(&snapshot.node, fault);
     let document = html! {
@@ -57,7 +63,7 @@ pub fn render(snapshot: &Snapshot, fault: Option<&str>, hostname: &str) -> Page 
                 header #top {
                     (icon("logo"))
                     p { b { "clockskew-exporter" } " " span { "on " (hostname) } }
-                    nav { a href="metrics" { "Metrics" } " " a href="api/v1/status" { "JSON" } }
+                    nav { a href=(telemetry.relative()) { "Metrics" } " " a href="api/v1/status" { "JSON" } }
                 }
                 (banners())
                 main { (contents(snapshot, &headline, fault.is_none())) }

@@ -28,7 +28,7 @@ fn start(limits: Limits) -> (Server, SocketAddr) {
     let routes = Router::new()
         .route("/", get("hello\n"))
         .route("/large", get(async || vec![0_u8; LARGE]));
-    let server = Server::with_limits(listener, routes, Security::default(), limits);
+    let server = Server::with_limits(vec![listener], routes, Security::default(), limits);
     (server.unwrap(), address)
 }
 

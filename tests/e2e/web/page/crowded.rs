@@ -22,7 +22,7 @@ fn show(change: impl FnOnce(&mut StoredReport)) -> Tab {
         last_reload_successful: true,
     };
     change(&mut snapshot.node.stored);
-    Tab::showing(&page::render(&snapshot, None, "db-1").body)
+    Tab::showing(&page::render(&snapshot, None, "db-1", &Default::default()).body)
 }
 
 /// The higher the number, the further apart its overwrites.
