@@ -55,6 +55,7 @@ pub struct Settings {
 
 impl Settings {
     pub(in crate::stored) fn validate(&self) -> Result<(), &'static str> {
+        super::driver::BUILT_IN?;
         let has_user = self.user.is_some();
         match (&self.password_file, &self.password_env) {
             _ if self.nodes.is_empty() => Err("nodes is empty"),

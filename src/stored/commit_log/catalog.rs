@@ -2,8 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use scylla::routing::partitioner::{Murmur3Partitioner, Partitioner};
-
 use super::layout::Layout;
 use crate::model::{TableId, TableName};
 use crate::stored::TablePattern;
@@ -48,12 +46,17 @@ impl Catalog {
         excluded.map(|(&table, _)| table).collect()
     }
 
+    /// Where the Murmur3 partitioner puts a key, as the log spells it.
+    #[cfg(feature = "cassandra")]
     pub fn token(&self, key: &[u8]) -> Option<i64> {
-        (!self.other_partitioner).then(|| token(key))
-    }
-}
+        use scylla::routing::partitioner::{Murmur3Partitioner, Partitioner};
 
-/// Where the Murmur3 partitioner puts a key, as the log spells it.
-pub fn token(key: &[u8]) -> i64 {
-    Murmur3Partitioner.hash_one(key).value()
+        (!self.other_partitioner).then(|| Murmur3Partitioner.hash_one(key).value())
+    }
+
+    /// The hash comes with the driver.
+    #[cfg(not(feature = "cassandra"))]
+    pub fn token(&self, _: &[u8]) -> Option<i64> {
+        None
+    }
 }

@@ -21,7 +21,7 @@ mod segment;
 mod write;
 
 pub use bytes::Malformed;
-pub use catalog::{Catalog, token};
+pub use catalog::Catalog;
 pub use clustering::Clustering;
 pub use compression::Compression;
 pub use header::{HeaderError, Version};

@@ -39,6 +39,7 @@ pub struct Settings {
 
 impl Settings {
     pub(in crate::stored) fn validate(&self) -> Result<(), &'static str> {
+        super::driver::BUILT_IN?;
         // The host becomes a label, so a connection string with a password must never pass.
         let is_name = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
         let is_host = self.host.starts_with('/')

@@ -10,7 +10,7 @@ use crate::support::{Exporter, Metrics, Process, exporter_command, http, isolate
 const A_SERIES: &str = "\nclockskew_peer_targets 0\n";
 
 #[test]
-#[ignore = "needs tests/run"]
+#[ignore = "needs a network namespace; run tests/run"]
 fn every_listen_address_serves_and_the_two_wildcards_share_a_port() {
     isolated(|| {
         let node = Exporter::builder()

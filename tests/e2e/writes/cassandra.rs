@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 
 use clockskew_exporter::stored::cassandra;
-use clockskew_exporter::stored::commit_log::{Catalog, Reading, decode, token};
+use clockskew_exporter::stored::commit_log::{Catalog, Reading, decode};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -121,7 +121,8 @@ fn decoded(log: &Path, catalog: &Catalog, reading: Reading) -> Vec<String> {
                     assert_eq!(update.reading, reading, "{name}");
                 }
                 if name.keyspace == "random" {
-                    let partition = format!("{name} {} {}", hex(update.key), token(update.key));
+                    let token = Catalog::default().token(update.key).unwrap();
+                    let partition = format!("{name} {} {token}", hex(update.key));
                     update.writes(|write| lines.push(format!("{partition} {}", describe(write))));
                 }
             });

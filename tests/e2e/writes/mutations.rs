@@ -1,7 +1,7 @@
 //! Decoding mutations with a schema, with none, and with a wrong one.
 
 use clockskew_exporter::model::{TableId, TableName};
-use clockskew_exporter::stored::commit_log::{Catalog, Layout, Version, decode, token};
+use clockskew_exporter::stored::commit_log::{Catalog, Layout, Version, decode};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
@@ -200,5 +200,8 @@ fn changed_mutations_never_panic_or_yield_more_than_they_hold() {
 
 #[test]
 fn the_token_has_cassandras_signed_tail() {
-    assert_eq!(token("zoë".as_bytes()), 3_669_586_568_035_649_545);
+    assert_eq!(
+        Catalog::default().token("zoë".as_bytes()),
+        Some(3_669_586_568_035_649_545)
+    );
 }

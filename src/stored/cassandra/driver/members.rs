@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use super::Settings;
 use super::session::{connect, pinned, select};
 use crate::model::{ScanFailure, ScanReason};
+use crate::stored::cassandra::Member;
 use crate::task;
 
 /// Between them, the two tables of any one node list every member, up or down.
@@ -12,13 +13,6 @@ const QUERIES: [&str; 2] = [
     "SELECT broadcast_address, data_center FROM system.local WHERE key = 'local'",
     "SELECT peer, data_center FROM system.peers",
 ];
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Member {
-    /// The address that other members use, so every node gives the same list.
-    pub address: IpAddr,
-    pub data_centre: Option<String>,
-}
 
 /// Asks one of the listed nodes, on another thread. The members are in order of address.
 pub async fn members(settings: &Settings) -> Result<Vec<Member>, ScanFailure> {
