@@ -28,7 +28,7 @@ pub fn run() {
         classes.path().display(),
         jars.display()
     );
-    let mut javac = Command::new("javac");
+    let mut javac = tool("javac");
     javac.args([
         "-proc:none",
         "-Xlint:all,-path,-classfile",

@@ -9,10 +9,11 @@ set -euo pipefail
 
 REPO=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 TOOLS=$(realpath -m "${CLOCKSKEW_TOOLS:-$REPO/target/tools}")
-DEBIAN=$TOOLS/debian
 export CLOCKSKEW_TOOLS=$TOOLS PATH=$TOOLS/bin:$PATH
-mkdir -p "$TOOLS"/{bin,stamps} "$DEBIAN"
+mkdir -p "$TOOLS"/{bin,stamps}
 cd "$REPO"
+# shellcheck source=debian.bash
+source tests/setup/debian.bash
 
 die() {
     echo "error: $*" >&2
@@ -49,29 +50,15 @@ expose() {
     mv "$draft" "$TOOLS/bin/${program##*/}"
 }
 
-# debian_packages PACKAGE...: unpacks them into $DEBIAN, with the dependencies this machine lacks.
-debian_packages() {
-    need apt-get "the real servers come from Debian or Ubuntu packages"
-    once apt _unpack "$@"
-}
-
-# debian_programs NAME...: makes tools of unpacked programs. A name with a slash is a path in $DEBIAN.
-debian_programs() {
-    local name folder libraries
-    libraries=$(debian_library_path)
-    for name; do
-        for folder in usr/bin usr/sbin bin sbin .; do
-            [[ -f $DEBIAN/$folder/$name && ! -L $DEBIAN/$folder/$name ]] && break
-        done
-        expose "$DEBIAN/$folder/$name" "LD_LIBRARY_PATH=$libraries"
-    done
-}
-
-debian_library_path() {
-    local triplet
-    triplet=$(uname -m)-linux-gnu
-    echo "$DEBIAN/usr/lib/$triplet:$DEBIAN/lib/$triplet:$DEBIAN/usr/lib"
-}
+# download FOLDER BASE_URL < LINES: each line has a file's SHA-256 and its path below the URL.
+download() (
+    files=$(grep -v '^#')
+    mkdir -p "$1"
+    cd "$1"
+    cut -d ' ' -f 2 <<<"$files" |
+        xargs -P 8 -I {} curl --fail --silent --show-error --location --retry 3 --remote-name "$2/{}"
+    awk '{ sub(/.*\//, "", $2); print $1 "  " $2 }' <<<"$files" | sha256sum --check --quiet
+)
 
 # python_venv NAME REQUIREMENT...: a virtual environment in $TOOLS/NAME.
 python_venv() {
@@ -83,39 +70,20 @@ conda_packages() {
     once conda _conda_packages "$@"
 }
 
-# apt with lists and a cache of our own, and without the hooks that act on the system.
-_apt() {
-    local state=$TOOLS/apt
-    mkdir -p "$state"/{lists,archives}/partial
-    cat >"$state/apt.conf" <<CONF
-#clear APT::Update::Pre-Invoke;
-#clear APT::Update::Post-Invoke;
-#clear APT::Update::Post-Invoke-Success;
-#clear Acquire::IndexTargets::deb::DEP-11;
-Dir::State::Lists "$state/lists";
-Dir::Cache "$state";
-Dir::Cache::pkgcache "pkgcache.bin";
-Debug::NoLocking "true";
-Acquire::Languages "none";
-Acquire::Retries "3";
-APT::Sandbox::User "$(id -un)";
-CONF
-    apt-get -qq -c "$state/apt.conf" "$@"
+# go_program NAME MODULE@VERSION PACKAGE. `go install` refuses modules that replace dependencies.
+go_program() {
+    local source
+    echo "building $2" >&2
+    go mod download "$2"
+    source=$(go list -m -f '{{.Dir}}' "$2")
+    GOWORK=off CGO_ENABLED=0 go build -C "$source" -mod=readonly -buildvcs=false -ldflags='-s -w' \
+        -o "$TOOLS/bin/$1" "$3"
 }
 
-_unpack() {
-    local archive updated=$TOOLS/apt/updated
-    echo "fetching $*" >&2
-    if [[ ! -e $updated || -n $(find "$updated" -mmin +720) ]]; then
-        # One unreachable third-party source fails the update, yet leaves the lists we need.
-        _apt update && touch "$updated"
-    fi
-    _apt install --download-only --reinstall --no-install-recommends "$@"
-    for archive in "$TOOLS"/apt/archives/*.deb; do
-        # A package that is already there may be in use, or relocated by a setup script.
-        dpkg-deb --fsys-tarfile "$archive" | tar --extract --skip-old-files --directory "$DEBIAN"
-        rm "$archive"
-    done
+# relative PROGRAM ABSOLUTE RELATIVE: replaces a path that Debian has compiled in.
+relative() {
+    ((${#2} == ${#3})) || die "$3 must be as long as $2"
+    once debian sed -i "s|$2|$3|g" "$DEBIAN/$1"
 }
 
 _python_venv() {

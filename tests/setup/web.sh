@@ -11,6 +11,4 @@ cat >"$TOOLS/fonts.conf" <<CONF
   <match><edit name="family" mode="assign" binding="same"><string>Inter</string></edit></match>
 </fontconfig>
 CONF
-libraries=$(debian_library_path):$DEBIAN/usr/lib/$(uname -m)-linux-gnu/pulseaudio
-expose "$DEBIAN/usr/lib/chromium/chromium-headless-shell" \
-    "LD_LIBRARY_PATH=$libraries" "FONTCONFIG_FILE=$TOOLS/fonts.conf"
+expose "$DEBIAN/usr/lib/chromium/chromium-headless-shell" "FONTCONFIG_FILE=$TOOLS/fonts.conf"

@@ -18,7 +18,9 @@ pub fn build_initramfs(folder: &Path, programs: &[&str]) -> PathBuf {
         }
     };
 
-    place(&repository("tests/e2e/guest/init"), "init");
+    for script in ["init", "obey"] {
+        place(&repository("tests/e2e/guest").join(script), script);
+    }
     let busybox = unpacked("bin/busybox");
     place(&busybox, "bin/busybox");
     place(&busybox, "bin/sh");
@@ -32,21 +34,21 @@ pub fn build_initramfs(folder: &Path, programs: &[&str]) -> PathBuf {
         }
     }
 
-    let programs = programs.iter().map(|name| unpacked(name));
-    for program in programs.chain([BINARY.into()]) {
-        place(&program, &format!("bin/{}", file_name(&program)));
-        for library in libraries(&program) {
-            place(&library, &format!("lib/{}", file_name(&library)));
-        }
-    }
+    let adjust = folder.join("adjust");
     succeed(
         Command::new("cc")
             .args(["-Wall", "-Wextra", "-Werror", "-o"])
-            .arg(root.join("bin/adjust"))
+            .arg(&adjust)
             .arg(repository("tests/e2e/guest/adjust.c")),
     );
-    let loader = "lib64/ld-linux-x86-64.so.2";
-    place(&Path::new("/").join(loader), loader);
+    let programs = programs.iter().map(|name| unpacked(name));
+    for program in programs.chain([BINARY.into(), adjust]) {
+        place(&program, &format!("bin/{}", file_name(&program)));
+        // Debian's programs and ours each find their own C library, where they do outside.
+        for library in libraries(&program) {
+            place(Path::new(&library), &library[1..]);
+        }
+    }
 
     let archive = "find . | \"$0\" -o -L -H newc -R 0:0 > ../initramfs";
     let cpio = unpacked("bin/cpio");
@@ -78,20 +80,14 @@ fn matching(pattern: &Path) -> Vec<PathBuf> {
     paths.map(Result::unwrap).collect()
 }
 
-fn libraries(program: &Path) -> Vec<PathBuf> {
-    let folders =
-        ["usr/lib", "lib"].map(|lib| tool_path("debian").join(lib).join("x86_64-linux-gnu"));
-    let folders = folders.into_iter().flat_map(|it| [it.join("systemd"), it]);
-    let search_path = std::env::join_paths(folders).unwrap();
-    succeed(
-        Command::new("ldd")
-            .arg(program)
-            .env("LD_LIBRARY_PATH", search_path),
-    )
-    .lines()
-    .filter_map(|line| line.split_once("=> ")?.1.rsplit_once(" ("))
-    .map(|(path, _address)| path.into())
-    .collect()
+/// With the loader, which lists them in place of running the program.
+fn libraries(program: &Path) -> Vec<String> {
+    let listing = succeed(Command::new(program).env("LD_TRACE_LOADED_OBJECTS", "1"));
+    let paths = listing.lines().filter_map(|line| {
+        let (path, _address) = line[line.find('/')?..].rsplit_once(" (")?;
+        Some(path.to_owned())
+    });
+    paths.collect()
 }
 
 fn file_name(path: &Path) -> &str {

@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::SocketAddr;
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -32,6 +33,25 @@ impl Guest {
     }
 
     pub fn boot_at(address: SocketAddr, programs: &[&str]) -> Self {
+        Self::boot_with(address, programs, &[])
+    }
+
+    /// Unpacks these archives into a new root, and hands over to the systemd in it.
+    pub fn boot_into(archives: &[&Path]) -> Self {
+        let mut guest = Self::boot_with(free_address(), &[], archives);
+        guest.run("mkdir /new && mount -t tmpfs -o mode=755,size=90% root /new");
+        guest.run("for disk in /dev/vd?; do tar -xf $disk -C /new || exit; done");
+        guest.run("cp /obey /new/ && chmod 755 /new");
+        guest.write("/new/etc/systemd/system/obey.service", OBEY_UNIT);
+        guest.run("exec switch_root /new /lib/systemd/systemd --unit=obey.service");
+        guest
+    }
+
+    fn boot_with(address: SocketAddr, programs: &[&str], disks: &[&Path]) -> Self {
+        let drive = |disk: &&Path| {
+            let options = format!("file={},format=raw,if=virtio,readonly=on", disk.display());
+            ["-drive".to_owned(), options]
+        };
         let time_server = Chronyd::start_on(([127, 0, 0, 1], 123).into(), "local stratum 1");
         let folder = TempDir::new().unwrap();
         let initramfs = build_initramfs(folder.path(), &[programs, &["sbin/chronyd"]].concat());
@@ -40,13 +60,14 @@ impl Guest {
             tool("qemu-system-x86_64")
                 .current_dir(&folder)
                 .env("QEMU_MODULE_DIR", unpacked("lib/x86_64-linux-gnu/qemu"))
-                .args(["-accel", "tcg", "-m", "512", "-nodefaults", "-no-reboot"])
+                .args(["-accel", "tcg", "-m", "1024", "-nodefaults", "-no-reboot"])
                 .args(["-display", "none", "-serial", "file:/dev/stdout"])
                 .args(["-serial", "unix:shell,server=on,wait=on"])
                 .args(["-qmp", "unix:monitor,server=on,wait=off"])
                 .args(["-device", "virtio-net-pci,netdev=net,romfile=", "-netdev"])
                 .arg(format!("user,id=net,{},{}", forward("tcp"), forward("udp")))
                 .args(["-device", "virtio-rng-pci"])
+                .args(disks.iter().flat_map(drive))
                 .arg("-L")
                 .arg(unpacked("share/qemu"))
                 .arg("-L")
@@ -154,6 +175,8 @@ impl Metrics for Guest {
 /// The HPET runs at the machine's rate, while a busy machine miscalibrates the TSC.
 const KERNEL_OPTIONS: &str = "console=ttyS0 quiet panic=-1 ipv6.disable=1 clocksource=hpet notsc no_timer_check \
      cryptomgr.notests mitigations=off";
+
+const OBEY_UNIT: &str = "[Service]\nExecStart=/obey\nStandardOutput=file:/dev/console";
 
 /// A conversation in lines.
 struct Channel(BufReader<UnixStream>);

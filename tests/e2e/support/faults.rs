@@ -8,6 +8,7 @@ use std::process::Command;
 use nix::sched::{CloneFlags, unshare};
 use tempfile::NamedTempFile;
 
+use super::kernel::require;
 use super::process::{Process, succeed};
 use super::tools::tool;
 use super::wait::wait_for;
@@ -45,7 +46,8 @@ impl Mounts {
     /// Covers the directory with a FUSE file system that nothing serves.
     pub fn hang(self, directory: &Path) -> HungDisk {
         let device = File::options().read(true).write(true).open("/dev/fuse");
-        let device = device.expect("access to /dev/fuse");
+        require("/dev/fuse", device.is_ok());
+        let device = device.unwrap();
         let mounted = Command::new("mount")
             .args(["--internal-only", "--no-canonicalize", "--types=fuse"])
             .args(["--options=fd=0,rootmode=40000,user_id=0,group_id=0", "hung"])

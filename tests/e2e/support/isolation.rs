@@ -1,8 +1,8 @@
 //! A private network for one test.
 
-use std::process::Command;
 use std::{env, thread};
 
+use super::kernel::in_namespaces;
 use super::process::succeed;
 use super::tools::tool;
 
@@ -19,8 +19,7 @@ pub fn isolated(body: impl FnOnce()) {
         return body();
     }
     let test = thread::current().name().unwrap().to_owned();
-    let output = Command::new("unshare")
-        .args(["--user", "--map-root-user", "--net"])
+    let output = in_namespaces(&["--user", "--map-root-user", "--net"])
         .arg(env::current_exe().unwrap())
         .args(["--exact", &test, "--include-ignored", "--nocapture"])
         .env(INSIDE, "1")
@@ -30,7 +29,7 @@ pub fn isolated(body: impl FnOnce()) {
     eprint!("{stdout}{}", String::from_utf8_lossy(&output.stderr));
     assert!(
         output.status.success() && stdout.contains("1 passed"),
-        "failed inside the namespace, or could not make one (see docs/testing.md)"
+        "failed inside the namespace"
     );
 }
 

@@ -14,6 +14,8 @@ mod postgres;
 use std::path::Path;
 use std::process::Command;
 
+use crate::support::kernel::in_namespaces;
+
 use tokio::runtime::{Builder, Runtime};
 
 pub use self::cassandra::{Cassandra, FAR_MEMBERS, MEMBERS, Release, Setup};
@@ -33,8 +35,7 @@ pub fn unprivileged(program: &Path) -> Command {
     if !nix::unistd::geteuid().is_root() {
         return Command::new(program);
     }
-    let mut command = Command::new("unshare");
-    command.args(["--map-user=65534", "--map-group=65534"]);
+    let mut command = in_namespaces(&["--map-user=65534", "--map-group=65534"]);
     command.arg(program);
     command
 }

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::net::SocketAddr;
+use std::os::unix::fs::symlink;
 use std::path::Path;
 
 use tempfile::TempDir;
@@ -31,6 +32,8 @@ impl Postgres {
         let folder = TempDir::new().unwrap();
         let certificates = Certificates::create(folder.path());
         let (address, data) = (free_address(), folder.path().join("data"));
+        let zones = tool_path("debian/usr/share/zoneinfo");
+        symlink(zones, folder.path().join("zoneinfo")).unwrap();
         let mut initdb = unprivileged(&tool_path("bin/initdb"));
         initdb.args([
             "--no-sync",
@@ -136,5 +139,5 @@ impl Drop for Postgres {
 
 fn launch(folder: &Path) -> Process {
     let mut command = unprivileged(&tool_path("bin/postgres"));
-    Process::spawn(command.arg("-D").arg(folder.join("data")))
+    Process::spawn(command.arg("-D.").current_dir(folder.join("data")))
 }
