@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 use std::hint::black_box;
 use std::path::Path;
-use std::process::Command;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -15,7 +14,7 @@ use tempfile::TempDir;
 
 use crate::lab::{Application, JAVA_OPTIONS, exporters, verdict};
 use crate::servers::{Cassandra, Setup, runtime};
-use crate::support::{Metrics, repository, succeed, tool_path};
+use crate::support::{Metrics, repository, succeed, tool, tool_path};
 
 const ROUNDS: u32 = 5;
 const WRITES_A_ROUND: u64 = 200_000;

@@ -71,7 +71,7 @@ spec:
         # Copy this container.
         - name: clockskew-exporter
           # The image that you built from deploy/Dockerfile.
-          image: registry.example/clockskew-exporter:0.1.0
+          image: registry.example/clockskew-exporter:0.2.0
           args:
             - --config.file=/etc/clockskew-exporter/config.toml
           ports:

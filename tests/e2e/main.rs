@@ -11,6 +11,7 @@ mod deploy;
 mod discovery;
 mod guest;
 mod hardship;
+mod installed;
 mod network;
 mod release;
 mod report;

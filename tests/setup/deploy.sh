@@ -12,7 +12,7 @@ compile() {
     local go=v0.0.1-go1.26.8.linux-amd64 folder=$TOOLS/go
     echo "building Helm $1 and Compose $2" >&2
     debian_packages unzip
-    download "$folder" "${GO_MIRROR:-https://proxy.golang.org}" \
+    download "$folder" "$GO_MIRROR" \
         <<<"30c2b1bf7dcc88d3eb0a1364e47ddd9128edb3110a30e8a0ef61cd5856b31de7 golang.org/toolchain/@v/$go.zip"
     "$DEBIAN/usr/bin/unzip" -oq "$folder/$go.zip" -d "$folder"
     export GOROOT=$folder/golang.org/toolchain@$go GOPATH=$folder GOCACHE=$folder/cache

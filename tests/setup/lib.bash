@@ -9,6 +9,7 @@ set -euo pipefail
 
 REPO=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 TOOLS=$(realpath -m "${CLOCKSKEW_TOOLS:-$REPO/target/tools}")
+export GO_MIRROR=${GO_MIRROR:-https://proxy.golang.org}
 export CLOCKSKEW_TOOLS=$TOOLS PATH=$TOOLS/bin:$PATH
 mkdir -p "$TOOLS"/{bin,stamps}
 cd "$REPO"

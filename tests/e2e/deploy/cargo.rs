@@ -55,7 +55,7 @@ fn the_packaged_crate_installs_and_runs_the_demo() {
 
     let binary = install(&["--path", PACKAGE], folder.path());
     fs::remove_dir_all(folder.path().join(PACKAGE)).unwrap();
-    assert_runs_the_demo(&binary);
+    assert_runs_the_demo(Command::new(binary));
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn the_repository_installs_by_its_url_and_runs_the_demo() {
     let folder = TempDir::new().unwrap();
     let url = format!("file://{}", origin.display());
     let source = ["--git", &url, env!("CARGO_PKG_NAME")];
-    assert_runs_the_demo(&install(&source, folder.path()));
+    assert_runs_the_demo(Command::new(install(&source, folder.path())));
 }
 
 #[test]

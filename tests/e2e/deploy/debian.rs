@@ -1,4 +1,4 @@
-//! The Debian package, installed by dpkg into a folder. Its service is never started.
+//! What the Debian package holds. The `installed` tests install it.
 
 use std::env;
 use std::fs;
@@ -8,38 +8,29 @@ use super::{Root, assert_runs_the_demo, systemd};
 use crate::support::{BINARY, repository, succeed, tool, tools_dir};
 
 const CONFIG: &str = "/etc/clockskew-exporter/config.toml";
-const ENABLED: &str = "/etc/systemd/system/multi-user.target.wants/clockskew-exporter.service";
-
-/// The package's scripts run too, and keep to the root that dpkg names in `DPKG_ROOT`.
-#[track_caller]
-fn dpkg(root: &Root, args: &[&str]) {
-    let (tools, path) = (tools_dir(), env::var("PATH").unwrap());
-    succeed(
-        Command::new("dpkg")
-            .env("PATH", format!("{}/bin:{path}:/sbin", tools.display()))
-            .arg(format!("--root={}", root.path("/").display()))
-            .args(["--log=/dev/null", "--path-include=*"])
-            .arg("--force-script-chrootless,not-root,depends")
-            .args(args),
-    );
-}
 
 #[test]
-#[ignore = "needs dpkg-dev, systemd and promtool; run tests/run"]
-fn the_package_installs_runs_upgrades_and_purges() {
+#[ignore = "needs dpkg-deb and promtool; run tests/run"]
+fn the_package_holds_all_that_the_unit_and_the_guide_name() {
     let root = Root::new();
+    let path = format!(
+        "{}/bin:{}",
+        tools_dir().display(),
+        env::var("PATH").unwrap()
+    );
     let package = succeed(
         Command::new(repository("deploy/debian/build"))
+            .env("PATH", path)
             .env("DPKG_DEB_COMPRESSOR_LEVEL", "0")
             .arg(BINARY)
             .arg(root.path("/tmp")),
     );
-    let install = ["--install", package.trim_end()];
-    dpkg(&root, &install);
+    succeed(
+        tool("dpkg-deb")
+            .args(["--extract", package.trim_end()])
+            .arg(root.path("/")),
+    );
 
-    let users = fs::read_to_string(root.path("/etc/passwd")).unwrap();
-    assert!(users.starts_with(&format!("{}:", systemd::setting("User")[0])));
-    assert!(root.path(ENABLED).is_symlink());
     let manual = &systemd::setting("Documentation")[0];
     assert!(root.path(manual.strip_prefix("file:").unwrap()).is_file());
 
@@ -48,7 +39,7 @@ fn the_package_installs_runs_upgrades_and_purges() {
     let (binary, flags) = (root.path(program), root.relocate(flags));
     let flags = flags.split(' ').filter(|&it| it != "$ARGS");
     succeed(Command::new(&binary).args(flags).arg("--config.check"));
-    assert_runs_the_demo(&binary);
+    assert_runs_the_demo(Command::new(&binary));
     let scrape_config = root.path("/usr/share/clockskew-exporter/prometheus/prometheus.yml");
     succeed(
         tool("promtool")
@@ -73,13 +64,4 @@ fn the_package_installs_runs_upgrades_and_purges() {
             .args(["--config.check", "--config.file"])
             .arg(root.path(CONFIG)),
     );
-
-    // An upgrade keeps what the administrator changed.
-    fs::remove_file(root.path(ENABLED)).unwrap();
-    dpkg(&root, &install);
-    assert_eq!(fs::read_to_string(root.path(CONFIG)).unwrap(), edited);
-    assert!(!root.path(ENABLED).is_symlink());
-
-    dpkg(&root, &["--purge", "clockskew-exporter"]);
-    assert!(!binary.exists() && !root.path(CONFIG).exists());
 }

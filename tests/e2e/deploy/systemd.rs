@@ -1,4 +1,4 @@
-//! The unit, and whether its sandbox admits what the exporter does. systemd never starts it.
+//! The unit, and whether its sandbox admits what the exporter does.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -46,7 +46,7 @@ fn allowed_calls() -> BTreeSet<String> {
 }
 
 /// A commit log that holds a delete in 2100.
-fn future_segment() -> TempDir {
+pub fn future_segment() -> TempDir {
     let delete = mutation(
         7,
         b"key",

@@ -52,7 +52,11 @@ impl Release {
                 tool_path("cassandra-4.1"),
                 "jamm-0.3.2.jar",
             ),
-            Self::V5_0 => (tool_path("bin/java"), tool_path("cassandra"), "jamm-0.4.0.jar"),
+            Self::V5_0 => (
+                tool_path("bin/java"),
+                tool_path("cassandra"),
+                "jamm-0.4.0.jar",
+            ),
         }
     }
 }
