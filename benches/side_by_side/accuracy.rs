@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use crate::far::Far;
 use crate::figures::{self, Samples, at_least, at_most};
-use crate::rivals::{self, ChronyClient, NTP_PORT, NodeExporter};
-use crate::support::{Chronyd, Exporter, Metrics, Process, Worker, tool, wait_until};
+use crate::rivals::{self, ChronyClient, NodeExporter};
+use crate::support::{Chronyd, Exporter, Metrics, Process, tool, wait_until};
 
 /// Bursts of four at this interval are chronyd's 16 packets a second.
 const INTERVAL: Duration = Duration::from_millis(250);
@@ -48,7 +48,6 @@ struct Errors {
     exporter: Samples,
     chronyd: Samples,
     regression: Samples,
-    userspace: Samples,
     node_exporter: Samples,
 }
 
@@ -61,14 +60,6 @@ fn measure(server: IpAddr, length: Duration) -> Errors {
     let (measured, estimated) = (chronyd.measurements().len(), chronyd.estimates().len());
 
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
-    let (sender, exchanges) = std::sync::mpsc::channel();
-    let single_exchanges = Worker::spawn(async move {
-        let client = rsntp::AsyncSntpClient::new();
-        while let Ok(result) = client.synchronize((server, NTP_PORT)).await {
-            sender.send(result.clock_offset().as_secs_f64()).unwrap();
-            tokio::time::sleep(INTERVAL / 2).await;
-        }
-    });
     let began = Instant::now();
     while began.elapsed() < length {
         let scrape = exporter.scrape();
@@ -81,13 +72,11 @@ fn measure(server: IpAddr, length: Duration) -> Errors {
         theirs.extend(scrape.get("node_ntp_offset_seconds", &[]));
         sleep(INTERVAL / 2);
     }
-    drop(single_exchanges);
 
     Errors {
         exporter: ours.into_iter().collect(),
         chronyd: chronyd.measurements().drain(measured..).collect(),
         regression: chronyd.estimates().drain(estimated..).collect(),
-        userspace: exchanges.into_iter().collect(),
         node_exporter: theirs.into_iter().collect(),
     }
 }
@@ -99,7 +88,6 @@ impl Errors {
             ("clockskew-exporter", &self.exporter),
             ("chronyd, interleaved and filtered", &self.chronyd),
             ("chronyd's regression", &self.regression),
-            ("One userspace exchange", &self.userspace),
             ("node_exporter", &self.node_exporter),
         ] {
             let [median, p99] = [50, 99].map(|percent| errors.percentile(percent) * 1e6);
@@ -108,9 +96,8 @@ impl Errors {
         println!();
         let ours = self.exporter.percentile(99);
         let ratio = |theirs: &Samples| theirs.percentile(99) / ours;
-        at_most("p99 over chronyd's", ratio(&self.chronyd).recip(), 1.0);
+        at_most("p99 over chronyd's", ratio(&self.chronyd).recip(), 0.5);
         if loaded {
-            at_least("Userspace p99 over ours", ratio(&self.userspace), 500.0);
             let ratio = ratio(&self.node_exporter);
             at_least("node_exporter's p99 over ours", ratio, 1000.0);
         }

@@ -33,7 +33,7 @@ pub fn run() {
         rates.percentile(50)
     });
     println!();
-    at_least("Replies over chronyd's", ours / theirs, 1.0);
+    at_least("Replies over chronyd's", ours / theirs, 2.0);
 }
 
 fn replies_a_second(server: SocketAddr) -> f64 {
