@@ -94,10 +94,9 @@ fn the_demo_names_the_fast_node_on_a_page_that_needs_nothing_else() {
         tab.text("#clocks .group").to_lowercase(),
         "hosts ntp servers"
     );
-    assert_eq!(
-        tab.each::<bool>("#history .line", "it.getTotalLength() > 0"),
-        [true; 2]
-    );
+    wait_until("both charts of the history have a line", || {
+        tab.each::<bool>("#history .line", "it.getTotalLength() > 0") == [true; 2]
+    });
 
     tab.wait_for_text(".notice", "Writes have been lost. shop.");
     tab.wait_for_text("#writes tbody", "shop.carts");
