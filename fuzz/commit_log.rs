@@ -26,7 +26,7 @@ static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
     Catalog {
         names: ids.map(|id| (id, TableName::new("", ""))).into(),
         layouts: ids.into_iter().zip([2, 34].map(layout)).collect(),
-        other_partitioner: false,
+        ..Catalog::default()
     }
 });
 
