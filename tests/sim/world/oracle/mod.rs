@@ -168,6 +168,19 @@ impl Scrape<'_> {
         (self.clock(self.host)).when(self.uptime - self.round * FRESH_PERIODS)
     }
 
+    /// When the oldest of these machines' last readings before a moment began.
+    fn a_reading_before(
+        &self,
+        machines: impl Iterator<Item = usize>,
+        moment: Nanos,
+    ) -> Option<Nanos> {
+        let earlier = machines.filter_map(|machine| {
+            let scraped = &self.ledger.path(machine)?.scraped;
+            scraped.iter().rfind(|it| it.ended() < moment)
+        });
+        earlier.map(Exchange::began).min()
+    }
+
     /// Whether a clock jumped, or the peer restarted, so near an exchange that the node cannot rule
     /// out a freeze inside it, which would have made it look faster than it was.
     fn is_near_jump(&self, exchange: &Exchange) -> bool {

@@ -51,7 +51,7 @@ impl Scrape<'_> {
         if self.has_been_wrong(suspect, self.since) {
             return Ok(());
         }
-        let voters = self.voters();
+        let voters = self.voters(self.since);
         Err(match self.tier_excuse(&voters) {
             // An even split must blame nobody.
             _ if voters.wrong * 2 > voters.all() => Exemption::MostVotersWrong,
@@ -61,6 +61,7 @@ impl Scrape<'_> {
                 Exemption::WrongWhenTierWasRead
             }
             None if self.moved_unseen(suspect) => Exemption::ObserverMovedUnseen,
+            None if self.voters_moved_along() => Exemption::VotersMovedAlong,
             None => self.breach(Claim::Name, format!("{suspect} is named, and is right")),
         })
     }
@@ -120,11 +121,25 @@ impl Scrape<'_> {
         gaps.any(|gap| gap > self.report.budget / 2)
     }
 
+    /// Whether this clock moved between the readings, and most voters were wrong a reading earlier.
+    /// One that was put right along with this clock shows no move, and seems to keep its side.
+    fn voters_moved_along(&self) -> bool {
+        let measured = self.readings.iter().map(Reading::machine);
+        let earlier = self.a_reading_before(measured, self.since);
+        let voters = self.voters(earlier.unwrap_or(self.since));
+        !self.is_steady() && voters.wrong * 2 > voters.all()
+    }
+
+    /// Right peers disagree if this clock moved between their readings.
+    fn is_steady(&self) -> bool {
+        self.offset(self.host, self.since).width() <= self.report.budget / 2
+    }
+
     fn is_near_true_time(&self, error: Nanos) -> Finding {
         if error <= self.report.budget / 2 {
             return Ok(());
         }
-        let voters = self.voters();
+        let voters = self.voters(self.since);
         let from_tier = self.report.cluster.trusted_time.source == TimeSource::Tier;
         Err(match self.tier_excuse(&voters) {
             _ if !from_tier && voters.wrong >= voters.right => Exemption::MostVotersWrong,
@@ -163,21 +178,16 @@ impl Scrape<'_> {
                 && machines.any(|it| self.is_near(it) != Some(false))
         };
         let most = 1 + self.report.peers.iter().filter(may_vote).count();
-        // Right peers disagree if this clock moved between their readings.
-        let is_steady = self.offset(self.host, self.since).width() <= self.report.budget / 2;
-        voters.right >= 2 && voters.right * 2 > most && is_steady
+        voters.right >= 2 && voters.right * 2 > most && self.is_steady()
     }
 
-    fn voters(&self) -> Voters {
+    fn voters(&self, since: Nanos) -> Voters {
         let (mut wrong, mut right) = (Vec::new(), Vec::new());
         let exporters = self.readings.iter().filter(|it| it.is_exporter());
         let measured = exporters.map(|it| (it.machine(), it.source.id, it.source.is_balanced()));
         let own = (self.host, Some(self.world.hosts[self.host].id), false);
         for (machine, id, is_balanced) in measured.chain([own]) {
-            match (
-                self.has_been_wrong(machine, self.since),
-                self.is_near(machine),
-            ) {
+            match (self.has_been_wrong(machine, since), self.is_near(machine)) {
                 (true, Some(true) | None) => wrong.push(id),
                 (false, Some(true)) if !is_balanced => right.push(id),
                 _ => {}

@@ -32,10 +32,8 @@ impl Scrape<'_> {
             let since = self.clock(self.host).when(last.uptime - reach);
             let heard = self.ledger.paths.iter().map(|path| path.machine);
             let hosts = heard.filter(|machine| self.world.hosts().contains(machine));
-            if !self.had_gap(hosts.chain([self.host]), since, gap) {
-                self.breach(claim, format!("no two clocks have lately been {gap} apart"));
-            }
-            tally.count(claim, Ok(()));
+            let hosts = hosts.chain([self.host]);
+            tally.count(claim, self.were_apart_since(claim, hosts, since, gap));
         }
     }
 
@@ -54,16 +52,21 @@ impl Scrape<'_> {
         gap: Nanos,
     ) -> Finding {
         let machines = self.measured(in_scope).map(|source| source.machine);
-        let machines = machines.chain([self.host]);
-        if self.had_gap(machines.clone(), self.since, gap) {
+        self.were_apart_since(claim, machines.chain([self.host]), self.since, gap)
+    }
+
+    fn were_apart_since(
+        &self,
+        claim: Claim,
+        machines: impl Iterator<Item = usize> + Clone,
+        since: Nanos,
+        gap: Nanos,
+    ) -> Finding {
+        if self.had_gap(machines.clone(), since, gap) {
             return Ok(());
         }
         // A gap between two peers rests on their earlier readings too.
-        let earlier = machines.clone().filter_map(|machine| {
-            let scraped = &self.ledger.path(machine)?.scraped;
-            scraped.iter().rfind(|it| it.ended() < self.since)
-        });
-        match earlier.map(Exchange::began).min() {
+        match self.a_reading_before(machines.clone(), since) {
             Some(since) if self.had_gap(machines, since, gap) => Err(Exemption::AReadingEarlier),
             _ => self.breach(claim, format!("no two clocks have been {gap} apart")),
         }

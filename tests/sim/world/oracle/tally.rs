@@ -53,6 +53,8 @@ pub enum Exemption {
     /// The observer's clock moved between reading the servers and the named host, and no reading
     /// of either shows it.
     ObserverMovedUnseen,
+    /// Most voters were wrong a reading earlier, and the observer moved between its readings.
+    VotersMovedAlong,
     /// A packet was faster than in the fastest exchange, by at least as much as the order is off.
     FasterThanFastest,
     /// A clock jumped near the fastest exchange, which a freeze may then have cut short.
