@@ -50,9 +50,15 @@ impl Trail {
             self.last.replace(*reading).unwrap_or(*reading),
             reading.skew,
         );
-        // Whatever way it drifted out, it had to come back in time for this reading.
-        let twice = (last.skew + skew).widen(ASSUMED_DRIFT.over(reading.at - last.began));
-        let possible = skew.hull(Interval::between(twice.low() / 2, twice.high() / 2));
+        let drift = ASSUMED_DRIFT.over(reading.at - last.began);
+        let possible = if last.skew.widen(drift).overlaps(skew) {
+            // Whatever way it drifted out, it had to come back in time for this reading.
+            let twice = (last.skew + skew).widen(drift);
+            skew.hull(Interval::between(twice.low() / 2, twice.high() / 2))
+        } else {
+            // It jumped, and may have spent all the time drifting before that, or after.
+            last.skew.hull(skew).widen(drift)
+        };
         let merge = |a: [Interval; 2], b: [Interval; 2]| [a[0].hull(b[0]), a[1].hull(b[1])];
         (self.slices).add(
             reading.at,
@@ -143,6 +149,14 @@ mod tests {
         trail.observe(&sample(20.0, 1.0, 0.0));
         assert_eq!(trail.since(at(0.0)), Some(near(1.0, 0.0)));
         assert_eq!(trail.throughout(at(0.0)), Some(near(1.0, 1.0)));
+    }
+
+    #[test]
+    fn a_clock_that_jumped_between_two_readings_can_have_drifted_beyond_either() {
+        let mut trail = Trail::default();
+        trail.observe(&sample(0.0, 0.0, 0.0));
+        trail.observe(&sample(300.0, 200.0, 0.0));
+        assert_eq!(trail.throughout(at(240.0)), Some(near(100.0, 130.0)));
     }
 
     /// The fastest trip after one reading a second with these round trips, and a jump.

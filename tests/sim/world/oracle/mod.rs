@@ -131,18 +131,19 @@ impl World {
             while (path.scraped.get(1)).is_some_and(|second| second.at < uptime - MINUTE) {
                 path.scraped.pop_front();
             }
+            if !(report.sampled && probed) {
+                continue;
+            }
             // A process keeps nothing of a peer that is no longer among its witnesses.
-            let last = path
-                .exchanges
-                .back()
-                .or(path.fastest.back())
-                .map(|it| it.address);
-            let is_it =
-                |peer: &PeerReport| last.is_some_and(|it| self.addresses[&peer.peer].contains(&it));
-            if report.sampled && probed && !report.peers.iter().any(is_it) {
+            let is_witness = |it: &Exchange| {
+                (report.peers.iter()).any(|peer| self.addresses[&peer.peer].contains(&it.address))
+            };
+            if !(path.exchanges.back().or(path.fastest.back())).is_some_and(is_witness) {
                 path.scraped.clear();
                 path.fastest.clear();
             }
+            // The machine may still answer from behind a balancer.
+            path.fastest.retain(is_witness);
         }
     }
 }
