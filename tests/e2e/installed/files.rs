@@ -27,8 +27,8 @@ fn each_of_the_six_files_has_its_checksum() {
     }
 }
 
-/// `launcher` gets the folder of glibc 2.17 for the architecture.
-fn assert_the_archive_runs(architecture: &str, launcher: impl Fn(&str) -> Command) {
+/// `launcher` gets the folder of glibc 2.17 for the architecture, and the libraries' search path.
+fn assert_the_archive_runs(architecture: &str, launcher: impl Fn(&str, &str) -> Command) {
     let (folder, archive) = (TempDir::new().unwrap(), format!("{architecture}.tar.gz"));
     let mut tar = Command::new("tar");
     succeed(
@@ -42,8 +42,14 @@ fn assert_the_archive_runs(architecture: &str, launcher: impl Fn(&str) -> Comman
 
     let root = tool_path(&format!("cross/{architecture}-conda-linux-gnu/sysroot"));
     assert!(root.join("lib64/libc-2.17.so").exists());
+    let root = root.to_str().unwrap();
+    // libgcc_s is not part of glibc.
+    let gcc = tool_path(&format!(
+        "cross/lib/gcc/{architecture}-conda-linux-gnu/14.3.0"
+    ));
+    let libraries = format!("{root}/lib64:{}", gcc.display());
     let command = || {
-        let mut command = launcher(root.to_str().unwrap());
+        let mut command = launcher(root, &libraries);
         command.arg(&binary);
         command
     };
@@ -57,9 +63,9 @@ fn assert_the_archive_runs(architecture: &str, launcher: impl Fn(&str) -> Comman
 #[test]
 #[ignore = "needs the release files; run tests/installed"]
 fn the_x86_64_binary_runs_on_glibc_2_17() {
-    assert_the_archive_runs("x86_64", |root| {
+    assert_the_archive_runs("x86_64", |root, libraries| {
         let mut loader = Command::new(format!("{root}/lib64/ld-2.17.so"));
-        loader.args(["--library-path", &format!("{root}/lib64:{root}/../lib")]);
+        loader.args(["--library-path", libraries]);
         loader
     });
 }
@@ -67,10 +73,9 @@ fn the_x86_64_binary_runs_on_glibc_2_17() {
 #[test]
 #[ignore = "needs the release files and QEMU; run tests/installed"]
 fn the_aarch64_binary_runs_on_glibc_2_17() {
-    assert_the_archive_runs("aarch64", |root| {
+    assert_the_archive_runs("aarch64", |root, libraries| {
         let mut qemu = tool("qemu-aarch64");
-        let libraries = format!("LD_LIBRARY_PATH={root}/lib64:{root}/../lib");
-        qemu.args(["-L", root, "-E", &libraries]);
+        qemu.args(["-L", root, "-E", &format!("LD_LIBRARY_PATH={libraries}")]);
         qemu
     });
 }

@@ -17,7 +17,7 @@ current-context: test
 const SERVER_FLAGS: &str = "--etcd-servers=http://127.0.0.1:2379 --cert-dir=.
     --bind-address=127.0.0.1 --advertise-address=10.0.0.1 --service-cluster-ip-range=10.96.0.0/24
     --token-auth-file=tokens --service-account-issuer=https://127.0.0.1:6443
-    --service-account-key-file=key --service-account-signing-key-file=key";
+    --service-account-key-file=public --service-account-signing-key-file=key";
 
 struct Cluster {
     _servers: [Process; 2],
@@ -29,9 +29,14 @@ impl Cluster {
     fn start() -> Self {
         ip("address add 10.0.0.1/32 dev lo");
         let folder = TempDir::new().unwrap();
-        let key = rcgen::KeyPair::generate().unwrap().serialize_pem();
+        let key = rcgen::KeyPair::generate().unwrap();
         let tokens = "secret,admin,admin,system:masters\n";
-        for (name, text) in [("key", &*key), ("tokens", tokens), ("config", KUBECONFIG)] {
+        for (name, text) in [
+            ("key", &*key.serialize_pem()),
+            ("public", &key.public_key_pem()),
+            ("tokens", tokens),
+            ("config", KUBECONFIG),
+        ] {
             fs::write(folder.path().join(name), text).unwrap();
         }
         let start = |program, flags: &str| {
