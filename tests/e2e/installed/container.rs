@@ -78,7 +78,9 @@ fn complete(command: &mut Command) {
 fn the_image_builds_and_runs_without_root_on_a_read_only_file_system() {
     let podman = Podman::new();
     let rust = succeed(Command::new("rustc").args(["--print", "sysroot"]));
-    let crates = PathBuf::from(env!("CARGO_HOME")).join("registry");
+    let cargo = env::var_os("CARGO_HOME").map(PathBuf::from);
+    let crates =
+        (cargo.unwrap_or_else(|| env::home_dir().unwrap().join(".cargo"))).join("registry");
     complete(
         podman
             .command(&[
