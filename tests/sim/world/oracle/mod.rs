@@ -16,7 +16,7 @@ mod writes;
 
 use std::fmt::Display;
 
-use clockskew_exporter::model::{Assessment, Measurement, PeerReport};
+use clockskew_exporter::model::{Assessment, Measurement};
 use clockskew_exporter::skew::{Interval, Nanos, Rate, Uptime, Verdict};
 
 use self::ledger::forget_before;
