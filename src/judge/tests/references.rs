@@ -57,8 +57,8 @@ fn the_bounds_cover_everywhere_that_a_flipping_reference_has_been() {
         .iter()
         .map(|it| it.offset)
         .collect();
-    // Between two readings a clock has half a second to drift out.
-    let flipping = near(-200.0, 0.1).hull(near(0.0, 0.15));
+    // Between two readings a clock has half a second to drift out, or a whole one if it jumped.
+    let flipping = near(-200.0, 0.2).hull(near(0.0, 0.2));
     assert_eq!(offsets, [near(-3.0, 0.15), flipping]);
 }
 
