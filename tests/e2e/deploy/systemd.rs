@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::path::PathBuf;
 
 use tempfile::TempDir;
 
@@ -18,6 +19,14 @@ const UNIT: &str = "deploy/systemd/clockskew-exporter.service";
 pub fn setting(key: &str) -> Vec<String> {
     let value = |line: &str| Some(line.strip_prefix(key)?.strip_prefix('=')?.to_owned());
     text(UNIT).lines().filter_map(value).collect()
+}
+
+/// systemd-analyze wants the unit's programs to exist, which only the packages see to.
+fn verifiable_unit(folder: &TempDir) -> PathBuf {
+    let unit = folder.path().join("clockskew-exporter.service");
+    let text = text(UNIT).replace("/usr/bin/clockskew-exporter", BINARY);
+    fs::write(&unit, text.replace("/bin/kill", BINARY)).unwrap();
+    unit
 }
 
 /// The system calls that a word of a filter stands for.
@@ -121,9 +130,7 @@ fn trace() -> String {
 #[ignore = "needs systemd-analyze; run tests/run"]
 fn systemd_finds_nothing_wrong_with_the_unit_and_rates_it_hardened() {
     let folder = TempDir::new().unwrap();
-    let unit = folder.path().join("clockskew-exporter.service");
-    let text = text(UNIT).replace("/usr/bin/clockskew-exporter", BINARY);
-    fs::write(&unit, text).unwrap();
+    let unit = verifiable_unit(&folder);
     let mut verify = tool("systemd-analyze");
     // The exit code overlooks unknown keys.
     let verify = run(verify.args(["verify", "--recursive-errors=no"]).arg(unit));
@@ -141,12 +148,7 @@ fn systemd_finds_nothing_wrong_with_the_unit_and_rates_it_hardened() {
 #[ignore = "needs systemd-analyze; run tests/run"]
 fn the_drop_in_adds_cassandras_group_and_leaves_the_files_read_only() {
     let folder = TempDir::new().unwrap();
-    let unit = folder.path().join("clockskew-exporter.service");
-    fs::write(
-        &unit,
-        text(UNIT).replace("/usr/bin/clockskew-exporter", BINARY),
-    )
-    .unwrap();
+    let unit = verifiable_unit(&folder);
     let drop_ins = unit.with_extension("service.d");
     fs::create_dir(&drop_ins).unwrap();
     fs::copy(
