@@ -360,12 +360,18 @@ fn a_backlog_and_a_stall_misjudge_nothing_and_what_was_missed_is_counted() {
 
     exporter.signal(Signal::SIGSTOP);
     let lost = unseen_loss("stall");
-    (0..3).for_each(|_| shop.delete_all_segments());
     exporter.signal(Signal::SIGCONT);
     let scrape = shop.settle(&exporter);
     assert_eq!(counts(&scrape, &shop.labels("t")), [0, 1, lost]);
-    assert!(missed(&scrape, "deleted") > 0);
     assert!(scrape.value("clockskew_commit_log_lag_seconds", &[]) > 0.4);
+
+    // In a stall of its own, since a deleted segment gets only one more poll.
+    exporter.signal(Signal::SIGSTOP);
+    (0..3).for_each(|_| shop.delete_all_segments());
+    exporter.signal(Signal::SIGCONT);
+    let later = shop.settle(&exporter);
+    assert_eq!(counts(&later, &shop.labels("t")), [0, 1, lost]);
+    assert!(missed(&later, "deleted") > missed(&scrape, "deleted"));
 }
 
 #[test]
