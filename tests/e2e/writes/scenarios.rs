@@ -4,6 +4,8 @@ use std::io::Write;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::{fs, thread};
 
+use nix::sys::wait::{WaitPidFlag, waitpid};
+use nix::unistd::Pid;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -334,6 +336,13 @@ fn right_clocks_make_no_future_write_and_shadow_none() {
     assert_eq!(counts(&scrape, &[])[..2], [2, 0], "only the sentinels");
 }
 
+/// The follower reads on until the thread that takes the signal gets to run.
+fn stop(exporter: &Exporter) {
+    exporter.signal(Signal::SIGSTOP);
+    let id = Pid::from_raw(exporter.process.id().cast_signed());
+    waitpid(id, Some(WaitPidFlag::WUNTRACED)).unwrap();
+}
+
 #[test]
 #[ignore = "needs Cassandra; run tests/run"]
 fn a_backlog_and_a_stall_misjudge_nothing_and_what_was_missed_is_counted() {
@@ -358,7 +367,7 @@ fn a_backlog_and_a_stall_misjudge_nothing_and_what_was_missed_is_counted() {
     shop.write("lasting", 0);
     assert_eq!(shop.counts(&exporter), [0, 1, 0]);
 
-    exporter.signal(Signal::SIGSTOP);
+    stop(&exporter);
     let lost = unseen_loss("stall");
     exporter.signal(Signal::SIGCONT);
     let scrape = shop.settle(&exporter);
@@ -366,7 +375,7 @@ fn a_backlog_and_a_stall_misjudge_nothing_and_what_was_missed_is_counted() {
     assert!(scrape.value("clockskew_commit_log_lag_seconds", &[]) > 0.4);
 
     // In a stall of its own, since a deleted segment gets only one more poll.
-    exporter.signal(Signal::SIGSTOP);
+    stop(&exporter);
     (0..3).for_each(|_| shop.delete_all_segments());
     exporter.signal(Signal::SIGCONT);
     let later = shop.settle(&exporter);
