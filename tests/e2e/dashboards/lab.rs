@@ -12,8 +12,8 @@ use tempfile::TempDir;
 use super::props::{future_sstable, scripted_replica, scripted_vm};
 use crate::alerts::shipped::{RULE_FILES, prometheus_config, target};
 use crate::support::{
-    Chronyd, Exporter, Link, Prometheus, Relay, Worker, free_address, peers_config, repository,
-    tier_config,
+    Chronyd, Exporter, Link, Metrics, Prometheus, Relay, Worker, free_address, peers_config,
+    repository, tier_config,
 };
 
 /// The hosts of the cluster `crowd`: more than any panel may show.
@@ -40,10 +40,9 @@ impl Lab {
         let (replica, replica_server) = scripted_replica();
 
         let mut hosts = Hosts::default();
-        let names = ["ntp-0", "ntp-1", "ntp-local"].map(String::from);
-        hosts
-            .names
-            .extend([right, ahead, local].into_iter().zip(names));
+        hosts.name(right, "ntp-0");
+        hosts.name(ahead, "ntp-1");
+        hosts.name(local, "ntp-local");
         let split_tier = tier_config([right, ahead]);
         let fast = hosts.faulty(&["main", ""], "db", &split_tier, &data);
         hosts.faulty(&["lean"], "lean", &(split_tier + LEAN), &data);
@@ -71,32 +70,37 @@ impl Lab {
         }
     }
 
-    pub fn address(&self, name: &str) -> SocketAddr {
-        self.hosts.names.iter().find(|it| it.1 == name).unwrap().0
+    pub fn address(&self, name: &str) -> &str {
+        &self.hosts.names.iter().find(|it| it.1 == name).unwrap().0
     }
 
-    /// Replaces loopback addresses with the names of hosts and servers.
+    /// Replaces loopback addresses and ids with the names of hosts and servers.
     pub fn with_names(&self, text: &str) -> String {
         let names = self.hosts.names.iter();
-        names.fold(text.into(), |text, (address, name)| {
-            text.replace(&address.to_string(), name)
-        })
+        names.fold(text.into(), |text, (alias, name)| text.replace(alias, name))
     }
 }
 
 #[derive(Default)]
 struct Hosts {
-    names: Vec<(SocketAddr, String)>,
+    /// Each host's address comes before its id.
+    names: Vec<(String, String)>,
     targets: Vec<Value>,
     exporters: Vec<Exporter>,
     relays: Vec<Relay>,
 }
 
 impl Hosts {
+    fn name(&mut self, alias: impl ToString, name: &str) {
+        self.names.push((alias.to_string(), name.into()));
+    }
+
     fn add(&mut self, clusters: &[&str], name: &str, exporter: Exporter) {
         let targets = clusters.iter().map(|it| target(it, name, exporter.web));
         self.targets.extend(targets);
-        self.names.push((exporter.peers, name.into()));
+        self.name(exporter.peers, name);
+        let scrape = exporter.scrape();
+        self.name(scrape.all("clockskew_node_info", &[])[0].label("id"), name);
         self.exporters.push(exporter);
     }
 
@@ -109,7 +113,7 @@ impl Hosts {
         data: &TempDir,
     ) -> SocketAddr {
         let peers: [_; 5] = std::array::from_fn(|_| free_address());
-        self.names.push((peers[4], "gone".into()));
+        self.name(peers[4], "gone");
         let config = peers_config(peers) + more;
         let scanning = format!(
             "{config}[sstables]\ndirectories = [{:?}]\ninterval = \"1s\"\n",
@@ -151,7 +155,7 @@ impl Hosts {
             let address = free_address();
             let relay = Relay::start(address, link, link);
             let from_afar = relay.address;
-            self.names.push((from_afar, name.into()));
+            self.name(from_afar, name);
             self.relays.push(relay);
             (name, &name[..1], address, from_afar)
         });

@@ -74,7 +74,7 @@ impl Viewer<'_> {
             .replace("$job", "clockskew")
             .replace("$cluster", self.cluster)
             .replace("$instance", self.instance)
-            .replace("$peer", &self.lab.address("db-0").to_string())
+            .replace("$peer", self.lab.address("db-0"))
             .replace("$__range", &format!("{RANGE_SECONDS}s"))
             .replace("$__rate_interval", "20s")
     }

@@ -24,4 +24,5 @@
     Zone: {None: [1, 1]}
     Time to budget: {time to budget: *none}
     Order margin: {}
-    Offset from the references: {"*": *zero}
+    Offset from the references:
+      {plain-0 at least: *zero, plain-0 at most: *zero, plain-1 at least: *zero, plain-1 at most: *zero}
