@@ -43,39 +43,44 @@ impl Listen {
         Ok(addresses.map(|&it| Self::new(it, origin.clone())).collect())
     }
 
-    /// The listeners are in blocking mode. `[::]` leaves IPv4 to others of them on its port.
+    /// The listeners are in blocking mode. `[::]` leaves IPv4 to others of them on its port, and
+    /// then has no listener on a host without IPv6.
     pub fn bind_tcp(all: &[Self]) -> Result<Vec<TcpListener>, Error> {
-        let bind = |listen: &Self| {
+        let open = |listen: &Self| {
             let port = listen.address.port();
             let has_ipv4 = |it: &Self| it.address.is_ipv4() && it.address.port() == port;
-            let socket = listen.bind(Type::STREAM, port != 0 && all.iter().any(has_ipv4));
+            let socket = match port != 0 && all.iter().any(has_ipv4) {
+                true => match bind(listen.address, Type::STREAM, true) {
+                    Err(error) if listen.lacks_ipv6(&error) => return None,
+                    socket => socket,
+                },
+                false => listen.bind(Type::STREAM),
+            };
             let listener = socket.and_then(|socket| socket.listen(1024).map(|()| socket.into()));
-            listener.map_err(|error| listen.refusal("TCP", &error))
+            Some(listener.map_err(|error| listen.refusal("TCP", &error)))
         };
-        all.iter().map(bind).collect()
+        all.iter().filter_map(open).collect()
     }
 
     /// The socket is in blocking mode.
     pub fn bind_udp(&self) -> Result<UdpSocket, Error> {
-        let socket = self.bind(Type::DGRAM, false).map(Socket::into);
+        let socket = self.bind(Type::DGRAM).map(Socket::into);
         socket.map_err(|error| self.refusal("UDP", &error))
     }
 
-    fn bind(&self, kind: Type, only_v6: bool) -> io::Result<Socket> {
-        let no_ipv6 = |error: &io::Error| {
-            matches!(
-                error.raw_os_error(),
-                Some(libc::EAFNOSUPPORT | libc::EADDRNOTAVAIL)
-            )
-        };
-        match bind(self.address, kind, only_v6) {
-            Err(error) if self.address.ip() == Ipv6Addr::UNSPECIFIED && no_ipv6(&error) => bind(
-                (Ipv4Addr::UNSPECIFIED, self.address.port()).into(),
-                kind,
-                false,
-            ),
+    fn bind(&self, kind: Type) -> io::Result<Socket> {
+        let ipv4 = (Ipv4Addr::UNSPECIFIED, self.address.port()).into();
+        match bind(self.address, kind, false) {
+            Err(error) if self.lacks_ipv6(&error) => bind(ipv4, kind, false),
             result => result,
         }
+    }
+
+    /// Only the wildcard can do without it.
+    fn lacks_ipv6(&self, error: &io::Error) -> bool {
+        let code = error.raw_os_error();
+        self.address.ip() == Ipv6Addr::UNSPECIFIED
+            && matches!(code, Some(libc::EAFNOSUPPORT | libc::EADDRNOTAVAIL))
     }
 
     fn refusal(&self, protocol: &str, error: &io::Error) -> Error {

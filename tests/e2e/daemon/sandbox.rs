@@ -10,7 +10,7 @@ use seccompiler::{
 };
 
 use super::PROBES;
-use crate::support::{Exporter, ExporterBuilder, Metrics, peers_config};
+use crate::support::{Exporter, ExporterBuilder, Metrics, free_address, peers_config};
 
 /// A system call, and the values that its arguments must have, by position.
 type Call<'a> = (libc::c_long, &'a [(u8, libc::c_int)]);
@@ -104,4 +104,14 @@ fn without_ipv6_the_default_addresses_work_and_an_ipv6_peer_is_down() {
     });
     peer.reload(peers_config([local(node.peers)]));
     peer.scrape_until("it answers", |scrape| scrape.peers("within") == 1);
+}
+
+#[test]
+fn without_ipv6_its_wildcard_leaves_the_port_to_a_listed_ipv4_address() {
+    let ipv4 = free_address();
+    let wildcard = format!("--web.listen-address=[::]:{}", ipv4.port());
+    let builder = Exporter::builder().arg(wildcard).web_address(ipv4);
+    let calls = [(libc::SYS_socket, &[(0, libc::AF_INET6)][..])];
+    let node = start_without(&calls, libc::EAFNOSUPPORT, builder);
+    assert_eq!((node.web, node.get("/metrics").status), (ipv4, 200));
 }
