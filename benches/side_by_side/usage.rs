@@ -7,8 +7,7 @@ use crate::support::Process;
 
 /// To the nanosecond, where `/proc/PID/stat` has only ticks.
 pub fn cpu_time(process: &Process) -> Duration {
-    let id = nix::unistd::Pid::from_raw(process.id().cast_signed());
-    let clock = nix::time::clock_getcpuclockid(id).unwrap();
+    let clock = nix::time::clock_getcpuclockid(process.pid()).unwrap();
     clock.now().unwrap().into()
 }
 

@@ -86,7 +86,7 @@ fn a_stopped_process_has_stalled_and_its_clock_has_not_moved() {
     }
     let stalls = stopped.scrape().value("clockskew_stalls_total", &[]);
 
-    stopped.signal(Signal::SIGSTOP);
+    stopped.process.stop();
     watcher.scrape_until("it is down", |scrape| scrape.peers("down") == 1);
     // Fifteen more rounds make it a stall.
     watcher.check_while(PROBES, 15, |_| {});

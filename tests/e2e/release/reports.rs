@@ -76,7 +76,7 @@ fn every_series_and_json_field_is_still_there_with_its_meaning() {
 
     // A stall is the one clock event that needs no second clock.
     let nodes = start("0s");
-    nodes.iter().for_each(|it| it.signal(Signal::SIGSTOP));
+    nodes.iter().for_each(|it| it.process.stop());
     thread::sleep(Duration::from_millis(2_500));
     for node in &nodes {
         node.signal(Signal::SIGCONT);

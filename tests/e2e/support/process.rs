@@ -5,6 +5,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
 
 use nix::sys::signal::{Signal, kill};
+use nix::sys::wait::{WaitPidFlag, waitpid};
 use nix::unistd::Pid;
 use tempfile::NamedTempFile;
 
@@ -42,8 +43,18 @@ impl Process {
         self.child.id()
     }
 
+    pub fn pid(&self) -> Pid {
+        Pid::from_raw(self.id().cast_signed())
+    }
+
     pub fn signal(&self, signal: Signal) {
-        kill(Pid::from_raw(self.id().cast_signed()), signal).unwrap();
+        kill(self.pid(), signal).unwrap();
+    }
+
+    /// Freezes it until SIGCONT. Its threads run on after the signal is sent, so this waits for them.
+    pub fn stop(&self) {
+        self.signal(Signal::SIGSTOP);
+        waitpid(self.pid(), Some(WaitPidFlag::WUNTRACED)).unwrap();
     }
 
     pub fn stdout(&self) -> String {

@@ -8,6 +8,7 @@ mod mutations;
 mod scan_command;
 mod scenarios;
 mod segments;
+mod shop;
 mod tracker;
 mod workload;
 
@@ -19,6 +20,7 @@ use serde_json::Value;
 
 use crate::support::{Finished, exporter_command, run};
 
+const MS: i64 = 1_000;
 pub const DAY: i64 = 86_400_000_000;
 /// The most that one entry or section may hold, where a test reads segments itself.
 const LIMIT: u32 = 1 << 20;

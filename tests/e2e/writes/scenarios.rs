@@ -1,117 +1,23 @@
 //! The running exporter beside a real node.
 
 use std::io::Write;
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::{fs, thread};
 
-use nix::sys::wait::{WaitPidFlag, waitpid};
-use nix::unistd::Pid;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use tempfile::TempDir;
 
-use super::DAY;
 use super::following::*;
+use super::shop::Shop;
+use super::{DAY, MS};
 use crate::stored::data_directory::now_micros;
 use crate::stored::servers::{Cassandra, Release};
-use crate::support::{Exporter, Metrics, Scrape, Signal, wait_until};
+use crate::support::{Exporter, Metrics, Signal, wait_until};
 
-const MS: i64 = 1_000;
 const LEAD: &str = "clockskew_stored_future_timestamp_seconds";
 const GAPS: &str = "clockskew_write_gap_seconds_count";
-const SETTINGS: &str = "materialized_views_enabled: true\nauto_snapshot: false\n";
-
-/// A keyspace with the table `t`. Dropping any table deletes every segment, so tests take turns.
-struct Shop<'a> {
-    node: MutexGuard<'a, Cassandra>,
-    keyspace: &'static str,
-}
-
-impl<'a> Shop<'a> {
-    fn open(keyspace: &'static str) -> Self {
-        static NODE: LazyLock<Mutex<Cassandra>> =
-            LazyLock::new(|| Cassandra::start(SETTINGS).into());
-        Self::on(&NODE, keyspace)
-    }
-
-    fn on(node: &'a Mutex<Cassandra>, keyspace: &'static str) -> Self {
-        let node = node.lock().unwrap_or_else(PoisonError::into_inner);
-        let shop = Self { node, keyspace };
-        shop.run("CREATE KEYSPACE ~ WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}");
-        shop.run("CREATE TABLE ~.t (k text PRIMARY KEY, v bigint)");
-        shop.run("CREATE TABLE ~.sentinel (k text PRIMARY KEY)");
-        shop
-    }
-
-    /// A tilde stands for the keyspace.
-    #[track_caller]
-    fn run(&self, statement: &str) {
-        self.node.run(statement.replace('~', self.keyspace));
-    }
-
-    fn values(&self, query: &str) -> Vec<i64> {
-        let rows = (self.node).rows::<(Option<i64>,)>(&query.replace('~', self.keyspace));
-        rows.into_iter().filter_map(|(value,)| value).collect()
-    }
-
-    /// As a client whose clock is so far ahead. Gives the timestamp, which is also the value.
-    fn write(&self, key: &str, lead: i64) -> i64 {
-        let at = now_micros() + lead;
-        self.run(&format!(
-            "UPDATE ~.t USING TIMESTAMP {at} SET v = {at} WHERE k = '{key}'"
-        ));
-        at
-    }
-
-    fn delete(&self, key: &str, lead: i64) {
-        let at = now_micros() + lead;
-        self.run(&format!(
-            "DELETE FROM ~.t USING TIMESTAMP {at} WHERE k = '{key}'"
-        ));
-    }
-
-    fn delete_all_segments(&self) {
-        self.run("CREATE TABLE ~.passing (k int PRIMARY KEY)");
-        self.run("DROP TABLE ~.passing");
-    }
-
-    fn follow(&self) -> Exporter {
-        follow(&(self.node.connection("main") + &section(&self.node.commit_log())))
-    }
-
-    fn follow_without_login(&self) -> Exporter {
-        let data = self.node.folder().join("data");
-        follow(&format!(
-            "[sstables]\ndirectories = [{data:?}]{}",
-            section(&self.node.commit_log())
-        ))
-    }
-
-    fn labels(&self, table: &'static str) -> [(&'static str, &'static str); 2] {
-        [("keyspace", self.keyspace), ("table", table)]
-    }
-
-    /// A scrape that counts every write so far. Tables are confirmed apart, so it takes two rounds.
-    #[track_caller]
-    fn settle(&self, exporter: &Exporter) -> Scrape {
-        let sentinels = |scrape: &Scrape| counts(scrape, &self.labels("sentinel"))[0];
-        let round = || {
-            let (before, at) = (sentinels(&exporter.scrape()), now_micros() + 59_000 * MS);
-            self.run(&format!(
-                "DELETE FROM ~.sentinel USING TIMESTAMP {at} WHERE k = 'k'"
-            ));
-            exporter.scrape_until("the last write is counted", |it| sentinels(it) > before)
-        };
-        round();
-        round()
-    }
-
-    #[track_caller]
-    fn counts(&self, exporter: &Exporter) -> [u32; 3] {
-        counts(&self.settle(exporter), &self.labels("t"))
-    }
-}
 
 #[test]
 #[ignore = "needs Cassandra; run tests/run"]
@@ -336,13 +242,6 @@ fn right_clocks_make_no_future_write_and_shadow_none() {
     assert_eq!(counts(&scrape, &[])[..2], [2, 0], "only the sentinels");
 }
 
-/// The follower reads on until the thread that takes the signal gets to run.
-fn stop(exporter: &Exporter) {
-    exporter.signal(Signal::SIGSTOP);
-    let id = Pid::from_raw(exporter.process.id().cast_signed());
-    waitpid(id, Some(WaitPidFlag::WUNTRACED)).unwrap();
-}
-
 #[test]
 #[ignore = "needs Cassandra; run tests/run"]
 fn a_backlog_and_a_stall_misjudge_nothing_and_what_was_missed_is_counted() {
@@ -367,7 +266,7 @@ fn a_backlog_and_a_stall_misjudge_nothing_and_what_was_missed_is_counted() {
     shop.write("lasting", 0);
     assert_eq!(shop.counts(&exporter), [0, 1, 0]);
 
-    stop(&exporter);
+    exporter.process.stop();
     let lost = unseen_loss("stall");
     exporter.signal(Signal::SIGCONT);
     let scrape = shop.settle(&exporter);
@@ -375,7 +274,7 @@ fn a_backlog_and_a_stall_misjudge_nothing_and_what_was_missed_is_counted() {
     assert!(scrape.value("clockskew_commit_log_lag_seconds", &[]) > 0.4);
 
     // In a stall of its own, since a deleted segment gets only one more poll.
-    stop(&exporter);
+    exporter.process.stop();
     (0..3).for_each(|_| shop.delete_all_segments());
     exporter.signal(Signal::SIGCONT);
     let later = shop.settle(&exporter);

@@ -9,11 +9,10 @@ use clockskew_exporter::skew::{Nanos, Uptime, WallTime};
 use clockskew_exporter::stored::commit_log::{Catalog, Layout, Version};
 use clockskew_exporter::stored::follower::{Allowance, Entry, SegmentName, Settings, Tracker};
 
-use super::DAY;
 use super::encode::{Update, mutation, with_length};
+use super::{DAY, MS};
 
 const BOOT: i64 = 1_800_000_000_000_000;
-const MS: i64 = 1_000;
 const SECOND: i64 = 1_000 * MS;
 
 /// The table with id `n` is `shop.tn`. Times are in microseconds.

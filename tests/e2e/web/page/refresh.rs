@@ -18,7 +18,7 @@ fn an_exporter_that_hangs_or_is_gone_shows_as_stale_and_not_as_healthy() {
     tab.wait_for_text("h1", "Within budget");
     assert_eq!(tab.text("#lost"), "");
 
-    exporter.signal(Signal::SIGSTOP);
+    exporter.process.stop();
     tab.wait_for_text("#lost", "The exporter is not answering");
     assert!(
         tab.evaluate::<String>("document.title")
