@@ -1,9 +1,14 @@
 //! Replies a second, with 64 requests in flight.
 
+use std::io::{IoSlice, IoSliceMut};
 use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
+use std::os::fd::AsRawFd;
+use std::thread;
 use std::time::{Duration, Instant};
 
-use nix::sys::socket::{setsockopt, sockopt};
+use nix::sys::socket::{
+    MsgFlags, MultiHeaders, SockaddrIn, recvmmsg, sendmmsg, setsockopt, sockopt,
+};
 
 use crate::figures::{self, Samples, at_least};
 use crate::rivals;
@@ -18,8 +23,13 @@ const TURN: Duration = Duration::from_secs(1);
 pub fn run() {
     let exporter = Exporter::start("");
     let chronyd = rivals::ntp_server(Ipv4Addr::LOCALHOST.into());
+    let servers = [
+        ("clockskew-exporter", exporter.peers),
+        ("chronyd", chronyd.address),
+        ("Empty replies", empty_replies()),
+    ];
     let turns: Vec<_> = (0..figures::duration(30).as_secs() / 2)
-        .map(|_| [exporter.peers, chronyd.address].map(replies_a_second))
+        .map(|_| servers.map(|(_, address)| replies_a_second(address)))
         .collect();
 
     println!(
@@ -27,13 +37,34 @@ pub fn run() {
         turns.len()
     );
     println!("|---|--:|");
-    let [ours, theirs] = [(0, "clockskew-exporter"), (1, "chronyd")].map(|(index, name)| {
+    let [ours, theirs, ceiling] = [0, 1, 2].map(|index| {
         let rates: Samples = turns.iter().map(|turn| turn[index]).collect();
-        println!("| {name} | {:.0} |", rates.percentile(50));
+        println!("| {} | {:.0} |", servers[index].0, rates.percentile(50));
         rates.percentile(50)
     });
     println!();
     at_least("Replies over chronyd's", ours / theirs, 2.0);
+    println!("- Empty replies over chronyd's: {:.2}", ceiling / theirs);
+}
+
+/// The ceiling for one thread: a server that works in batches, reads no clock and takes no stamp.
+fn empty_replies() -> SocketAddr {
+    let socket = UdpSocket::bind(ANY_PORT).unwrap();
+    let address = socket.local_addr().unwrap();
+    thread::spawn(move || {
+        let headers = || MultiHeaders::<SockaddrIn>::preallocate(IN_FLIGHT, None);
+        let (fd, mut inbox, mut outbox) = (socket.as_raw_fd(), headers(), headers());
+        let mut requests = [[0; PACKET_LEN]; IN_FLIGHT];
+        let replies = [[IoSlice::new(&[0; PACKET_LEN])]; IN_FLIGHT];
+        loop {
+            let mut slots = requests.each_mut().map(|it| [IoSliceMut::new(it)]);
+            let batch = recvmmsg(fd, &mut inbox, &mut slots, MsgFlags::MSG_WAITFORONE, None);
+            let senders: Vec<_> = batch.unwrap().map(|it| it.address).collect();
+            let replies = &replies[..senders.len()];
+            sendmmsg(fd, &mut outbox, replies, senders, [], MsgFlags::empty()).unwrap();
+        }
+    });
+    address
 }
 
 fn replies_a_second(server: SocketAddr) -> f64 {
