@@ -53,9 +53,13 @@ fn scanned(tables: &[&str], failure: Option<ScanReason>) -> Assessment {
         failure: failure.map(|reason| ScanFailure::new(reason, "")),
         ..Scan::default()
     };
+    assess_with(Store::Sstable, scan)
+}
+
+fn assess_with(source: Store, scan: Scan) -> Assessment {
     let mut scene = Scene::of(&[0.0, 0.0]);
     scene.stores.push(StoreEvidence {
-        source: Store::Sstable,
+        source,
         database: String::new(),
         interval: Nanos::from_secs(60),
         latest: Some(FinishedScan {
@@ -135,6 +139,56 @@ fn a_finding_ends_with_a_whole_scan_and_not_with_a_failed_one() {
     assert_eq!(found(scanned(&["carts"], None)), json!([]));
     assert_eq!(found(scanned(&[], None)), json!([["carts", false]]));
     assert_eq!(found(scanned(&[], None)), json!([]));
+}
+
+#[test]
+fn a_database_clock_is_told_when_it_is_proven_wrong_or_stamps_ahead_and_when_that_ends() {
+    let diary = &mut Diary::default();
+    let mut told = |offset, error, lead| {
+        let nodes = vec![NodeClock {
+            node: "db-1".into(),
+            offset: Some(near(offset, error)),
+            generator_lead: Some(ms(lead)),
+        }];
+        let assessment = assess_with(
+            Store::Cql,
+            Scan {
+                nodes,
+                ..Scan::default()
+            },
+        );
+        let fields = ["node", "verdict", "stamps_ahead"];
+        diary.fields(&assessment, EventKind::DatabaseClock, &fields)
+    };
+    assert_eq!(told(0.0, 1.0, 0.0), json!([]));
+    assert_eq!(told(0.0, 9.0, 0.0), json!([]));
+    assert_eq!(told(200.0, 1.0, 0.0), json!([["db-1", "over", false]]));
+    assert_eq!(told(300.0, 1.0, 0.0), json!([]));
+    assert_eq!(told(0.0, 1.0, 300.0), json!([["db-1", "within", true]]));
+    assert_eq!(told(0.0, 1.0, 0.0), json!([["db-1", "within", false]]));
+}
+
+#[test]
+fn unwatched_clients_are_told_when_they_come_and_go_and_doubt_is_no_all_clear() {
+    let diary = &mut Diary::default();
+    let clients = Some(ClientScan::default());
+    let mut assessment = assess_with(
+        Store::Cql,
+        Scan {
+            clients,
+            ..Scan::default()
+        },
+    );
+    let mut told = |unwatched| {
+        let clients = assessment.stored.sources[0].clients.as_mut();
+        clients.unwrap().unwatched = unwatched;
+        diary.fields(&assessment, EventKind::UnwatchedClients, &["unwatched"])
+    };
+    assert_eq!(told(Some(0)), json!([]));
+    assert_eq!(told(Some(1)), json!([[1]]));
+    assert_eq!(told(Some(2)), json!([]));
+    assert_eq!(told(None), json!([]));
+    assert_eq!(told(Some(0)), json!([[0]]));
 }
 
 #[test]

@@ -204,3 +204,23 @@ impl Tail {
         Ok(names)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_is_behind_when_polls_do_not_read_to_the_end_and_not_when_they_stall() {
+        let directory = tempfile::tempdir().unwrap();
+        let mut tail = Tail::new(directory.path().into(), 1 << 20, Clock::default());
+        let reading = Some(|_: Entry| ControlFlow::Continue(()));
+        tail.poll(reading);
+        std::thread::sleep((BEHIND + SLICE).to_duration());
+        assert!(!tail.is_behind());
+
+        tail.poll(reading.filter(|_| false));
+        assert!(tail.is_behind());
+        tail.poll(reading);
+        assert!(!tail.is_behind());
+    }
+}
