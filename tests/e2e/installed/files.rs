@@ -37,8 +37,14 @@ fn assert_the_archive_runs(architecture: &str, launcher: impl Fn(&str, &str) -> 
             .arg(released(&archive)),
     );
     let binary = folder.path().join("usr/bin").join(NAME);
-    let dynamic = succeed(Command::new("readelf").arg("--dynamic").arg(&binary));
-    assert!(!dynamic.contains("PATH)"), "{dynamic}");
+    let mut readelf = Command::new("readelf");
+    let parts = succeed(
+        readelf
+            .args(["--dynamic", "--sections", "--wide"])
+            .arg(&binary),
+    );
+    assert!(!parts.contains("PATH)"), "{parts}");
+    assert!(parts.contains(".text.optional"), "no layout.ld in {parts}");
 
     let root = tool_path(&format!("cross/{architecture}-conda-linux-gnu/sysroot"));
     assert!(root.join("lib64/libc-2.17.so").exists());
