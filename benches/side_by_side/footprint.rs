@@ -26,11 +26,13 @@ pub fn run() {
     println!("|---|--:|--:|--:|");
     let chronyds = chronyd_mesh(&mesh);
     let theirs = cpu_per_packet("chronyd", chronyds.iter().map(|it| &it.process));
+    let their_memory = resident_mebibytes(&chronyds[0].process);
     drop(chronyds);
     let exporters = exporter_mesh(&mesh, &tier);
     let ours = cpu_per_packet("clockskew-exporter", exporters.iter().map(|it| &it.process));
     println!();
     at_most("CPU over chronyd's", ours / theirs, 1.0);
+    println!("- chronyd's resident memory: {their_memory:.1} MiB");
 
     scrapes_and_memory(&exporters[0], &NodeExporter::start(tier[0]));
 }
