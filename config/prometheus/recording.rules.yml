@@ -153,11 +153,15 @@ groups:
           )
 
       # Present while a page may be on its way and nothing has been sent about the fault. Its other
-      # symptoms wait for that, not for a time, so their order holds at any interval.
+      # symptoms wait for that, not for a time, so their order holds at any interval. It reads the
+      # scrapes, because vmalert would show it a recorded series an evaluation late.
       - record: cluster_page:clockskew_due:info
         expr: |
           group by (cluster, page) (
-              label_replace(instance:clockskew_offset_spread_seconds:widest, "page", "ClockSkewOverBudget", "", "")
+              label_replace(
+                max by (cluster) (clockskew_offset_spread_lower_bound_seconds)
+                  > min by (cluster) (cluster:clockskew_budget_seconds:min),
+              "page", "ClockSkewOverBudget", "", "")
             or on (cluster)
               label_replace(cluster_zone:clockskew_off_tier_seconds:proven, "page", "ClockSkewZoneOffTier", "", "")
           )
@@ -208,7 +212,8 @@ groups:
           )
 
       # Who keeps the page open once the proof has gone. The value is its last offset, or 0 if the
-      # vote never named it. A page that named nobody waits for every peer that fell silent.
+      # vote never named it. A page that named nobody waits for every peer that fell silent. It
+      # repeats the page's own test, so that on vmalert it begins an evaluation after that ends.
       - record: suspect:clockskew_unsettled_offset_seconds:last
         expr: |
           max by (cluster, suspect) (
@@ -222,7 +227,9 @@ groups:
               label_replace(0 * peer:clockskew_fell_silent:info, "suspect", "$1", "peer", "(.*)")
               unless on (cluster) instance:clockskew_paged_outlier:info
           )
-          unless on (cluster) cluster:clockskew_offset_spread_seconds:over_budget
+          unless on (cluster)
+            max by (cluster) (cluster:clockskew_offset_spread_seconds:lower_bound)
+              > min by (cluster) (cluster:clockskew_budget_seconds:min)
 
   # Tells a proof that was lost from a clock that recovered, for an hour after the last proof.
   # The page outlasts its proof by a minute, which gives this group time.

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::engine::lag;
 use super::fleet::{Fleet, OUTLIER, PAGE};
 use super::model::Outage::{CutOff, Dead, Unlisted, Untargeted};
 use super::model::{Exporter, Host, healthy, host, off_during, off_from};
@@ -236,7 +237,7 @@ fn only_an_excursion_that_is_seen_to_end_is_called_brief() {
         ),
         (
             bad().clock(on_and_off),
-            150,
+            150 + 10 * lag(2),
             "Clocks keep going over budget, up to 199.9ms apart",
         ),
     ] {
